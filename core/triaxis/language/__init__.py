@@ -1,0 +1,1 @@
+"""Reading text: terms, passages, dates and cues. The words and patterns live in `tables/`."""
