@@ -59,6 +59,10 @@ between March and May 2021 | 2021-03-01 2021-05-31
 from November to February 2021 | 2020-11-01 2021-02-28
 from 2019 to 2021 | 2019-01-01 2021-12-31
 May 3-5, 2023 | 2023-05-03 2023-05-05
+on 1 March I left | 2024-03-01
+on 3 May we leave | 2024-05-03
+the last day of May 2023 | 2023-05-31
+2023年5月8日（周一） | 2023-05-08
 last Thanksgiving | 2023-11-23
 前天和昨天 | 2024-03-11, 2024-03-12
 上周三下午去了医院 | 2024-03-06
@@ -98,7 +102,7 @@ NOT_DATES = cases("""
 may I come in | this may help | these 2 may be wrong | we march on | they sat down in the sun | room 2019
 version 1.2.2019 | 10.13.2019.4 | in 2000 words | 01/02/2024 | February 30, 2023 | 2023-13-45 | 99999 years ago
 April said hello | every Monday | my last day at work | I fall asleep | 学了3个月 | 2月30日 | 坐2号线
-每周三 | 一周三次
+my last year of college | 每周三 | 一周三次
 """)
 
 

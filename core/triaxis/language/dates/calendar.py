@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from dateutil.relativedelta import MO, relativedelta, weekdays
+from dateutil.relativedelta import MO, relativedelta, weekday
 
 DAY = timedelta(days=1)
 _LENGTHS = {
@@ -31,13 +31,13 @@ class Expression(NamedTuple):
     year: int | None = None
     unit: str | None = None  # day, week, month, quarter or year, counted from today
     shift: int | None = None  # -1 for "last" and "ago", 0 for "this", 1 for "next"
-    count: int | None = None  # how many shifts
+    amount: int | None = None  # how many shifts
     slack: int = 0  # units of doubt on either side: "a few days ago"
     rolling: bool = False  # the whole stretch between then and today: "the past 3 days"
     month: int | None = None
     months: int = 1  # 3 for a season
     last_month: int | None = None
-    day: int | None = None
+    day: int | None = None  # -1 for the last
     last_day: int | None = None
     weekday: int | None = None  # 0 is Monday
     nth: int = 1  # which such weekday in the month
@@ -84,7 +84,7 @@ def resolve(said: Expression, today: date, *, tense: int = 0, strict: bool = Fal
 def resolve_beside(said: Expression, other: Days) -> Days | None:
     """Return the days of an offset from other days: "the week before" them, "two days after" them."""
     forward = said.shift == 1
-    stretch = said.count is None and said.unit is not None
+    stretch = said.amount is None and said.unit is not None
     found = resolve(said._replace(rolling=stretch), other.end - DAY if forward else other.start)
     if found and stretch:  # a rolling stretch holds the day that it is counted from
         return Days(other.end, found.end) if forward else Days(found.start, other.start)
@@ -106,12 +106,12 @@ def _unit_around(day: date, unit: str) -> Days:
 
 
 def _shifted(said: Expression, unit: str, shift: int, today: date) -> Days:
-    steps = shift * (1 if said.count is None else said.count)
+    steps = shift * (1 if said.amount is None else said.amount)
     if said.rolling:
         far = today + _LENGTHS[unit] * (steps + shift * said.slack)
         return Days(min(far, today), max(far, today) + DAY)
     first, last = (today + _LENGTHS[unit] * (steps + doubt) for doubt in (-said.slack, said.slack))
-    if unit == "week" and said.count and not said.cycle:  # "two weeks ago" pays no heed to Mondays
+    if unit == "week" and said.amount and not said.cycle:  # "two weeks ago" pays no heed to Mondays
         return Days(first - 3 * DAY, last + 4 * DAY)
     return Days(_unit_around(first, unit).start, _unit_around(last, unit).end)
 
@@ -123,11 +123,13 @@ def _within(said: Expression, frame: Days) -> Days:
         start = start.replace(month=said.month, day=1)
         months = said.months if said.last_month is None else (said.last_month - said.month) % 12 + 1
         end = start + relativedelta(months=months)
-    if said.day is not None:
+    if said.day == -1:
+        start = end - DAY
+    elif said.day is not None:
         start = start.replace(day=said.day)
         end = start.replace(day=max(said.day, said.last_day or 0)) + DAY
     elif said.weekday is not None:
-        start = (start if said.nth > 0 else end - DAY) + relativedelta(weekday=weekdays[said.weekday](said.nth))
+        start = (start if said.nth > 0 else end - DAY) + relativedelta(weekday=weekday(said.weekday, said.nth))
         end = start + said.days * DAY
     if said.week is not None:
         start = end - 7 * DAY if said.week < 0 else start + (said.week - 1) * 7 * DAY
@@ -153,7 +155,7 @@ def _occurrences(said: Expression, today: date) -> list[Days]:
 def _counted(said: Expression, shift: int, today: date) -> Days:
     """Resolve "last Friday", "this summer", "two weekends ago"."""
     cycle = said.cycle or "day"
-    today += _LENGTHS[cycle] * (shift * ((said.count or 1) - 1))
+    today += _LENGTHS[cycle] * (shift * ((said.amount or 1) - 1))
     whole = _occurrences(said._replace(part=None, week=None), today)
     if shift < 0:
         chosen = [days for days in whole if days.end <= today][-1]

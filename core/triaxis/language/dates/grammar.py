@@ -4,7 +4,8 @@ A table holds:
 
 - `words.NAME`: patterns with their meanings, each a value for the field NAME of `Expression` or a table of fields.
 - `fragments.NAME`: a shared piece of pattern. Text that it captures, and that is no word, is a number.
-- `families`: patterns, tried only on text in which the family's cheap `trigger` occurs.
+- `families`: patterns, tried only on text that holds one of the family's `keywords` (whole words of ASCII
+  letters) or matches its `trigger`. Most text has no date, so this test must be cheap.
 - `context`: patterns for what stands around an expression.
 
 In a pattern, `{NAME}` captures the words and the fragment of that name, and `{:NAME}` matches them without capturing.
@@ -21,6 +22,15 @@ from triaxis.language.tables import tables
 
 if TYPE_CHECKING:
     from regex import Match, Pattern
+
+_LETTERS_ONLY = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256))
+
+
+class _Family(NamedTuple):
+    language: str
+    keywords: frozenset[bytes]
+    trigger: re.Pattern[str] | None
+    patterns: list[str]
 
 
 class Mention(NamedTuple):
@@ -56,16 +66,22 @@ def read(match: "Match[str]", language: str) -> Expression:
 
 
 def _matches(text: str) -> Iterator[tuple["Match[str]", str]]:
-    for trigger, language, patterns in _families():
-        if trigger.search(text):
+    words = set(text.encode("ascii", "replace").translate(_LETTERS_ONLY).split())
+    for language, keywords, trigger, patterns in _families():
+        if trigger.search(text) if trigger else not keywords.isdisjoint(words):
             for pattern in patterns:
                 yield from ((match, language) for match in _compile(language, pattern).finditer(text))
 
 
 @cache
-def _families() -> list[tuple[re.Pattern[str], str, list[str]]]:
+def _families() -> list[_Family]:
     return [
-        (re.compile(family["trigger"]), language, [table["frame"] % pattern for pattern in family["patterns"]])
+        _Family(
+            language,
+            frozenset(family.get("keywords", "").encode().split()),
+            re.compile(family["trigger"]) if "trigger" in family else None,
+            [table["frame"] % pattern for pattern in family["patterns"]],
+        )
         for language, table in tables("dates").items()
         for family in table["families"]
     ]
