@@ -1,0 +1,1 @@
+"""Turning text into vectors, with the default model or any other."""

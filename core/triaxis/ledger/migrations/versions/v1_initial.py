@@ -1,0 +1,144 @@
+"""Format 1: create the ledger."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "1"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "changes",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("sequence", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "sequence", name=op.f("changes_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "cursors",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("step", sa.Text(), nullable=False),
+        sa.Column("sequence", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "step", name=op.f("cursors_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("due_at", sa.BigInteger(), nullable=True),
+        sa.Column("holder", sa.Text(), nullable=True),
+        sa.Column("held_until", sa.BigInteger(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("owner", name=op.f("jobs_pk")),
+    )
+    op.create_index(op.f("jobs_by_due_at"), "jobs", ["due_at"], unique=False)
+    op.create_table(
+        "lineage",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("child", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("relation", sa.Text(), nullable=False),
+        sa.Column("parent", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("owner", "child", "relation", "parent", name=op.f("lineage_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("lineage_by_owner_parent"), "lineage", ["owner", "parent"], unique=False)
+    op.create_table(
+        "memories",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("layer", sa.Text(), nullable=False),
+        sa.Column("tense", sa.Text(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("depth", sa.Integer(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("speaker", sa.Text(), nullable=True),
+        sa.Column("session", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=True),
+        sa.Column("position", sa.Integer(), nullable=True),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("utc_offset", sa.Integer(), nullable=False),
+        sa.Column("valid_to", sa.BigInteger(), nullable=True),
+        sa.Column("recorded_at", sa.BigInteger(), nullable=False),
+        sa.Column("event_start", sa.BigInteger(), nullable=True),
+        sa.Column("event_end", sa.BigInteger(), nullable=True),
+        sa.Column("expires", sa.BigInteger(), nullable=True),
+        sa.Column("traits", sa.Integer(), nullable=False),
+        sa.Column("length", sa.Integer(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.Column("importance", sa.Double(), nullable=False),
+        sa.Column("surprise", sa.Double(), nullable=False),
+        sa.Column("intensity", sa.Double(), nullable=False),
+        sa.Column("valence", sa.Double(), nullable=False),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
+        sa.Column("details", sa.Text(), nullable=True),
+        sa.Column("metadata", sa.Text(), nullable=True),
+        sa.Column("terms", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", name=op.f("memories_pk")),
+    )
+    op.create_index(op.f("memories_by_owner_id"), "memories", ["owner", "id"], unique=True)
+    op.create_index(op.f("memories_by_owner_kind_number"), "memories", ["owner", "kind", "number"], unique=False)
+    op.create_index(
+        op.f("memories_by_owner_session_position"), "memories", ["owner", "session", "position"], unique=False
+    )
+    op.create_table(
+        "messages",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("session", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=True),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("speaker", sa.Text(), nullable=True),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("utc_offset", sa.Integer(), nullable=False),
+        sa.Column("recorded_at", sa.BigInteger(), nullable=False),
+        sa.Column("expires", sa.BigInteger(), nullable=True),
+        sa.Column("metadata", sa.Text(), nullable=True),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", name=op.f("messages_pk")),
+    )
+    op.create_index(op.f("messages_by_id_owner_session"), "messages", ["id", "owner", "session"], unique=False)
+    op.create_index(op.f("messages_by_owner_session_number"), "messages", ["owner", "session", "number"], unique=False)
+    op.create_index(op.f("messages_by_session_digest"), "messages", ["session", "digest"], unique=False)
+    op.create_table(
+        "owners",
+        sa.Column("key", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("sequence", sa.BigInteger(), nullable=False),
+        sa.Column("epoch", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("owners_pk")),
+        sa.UniqueConstraint("kind", "name", name=op.f("owners_unique_kind_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "postings",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("term", sa.Text(), nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("count", sa.Integer(), nullable=False),
+        sa.Column("length", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "term", "number", name=op.f("postings_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "store_info",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("store_info_pk")),
+    )
+    op.create_table(
+        "vectors",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", name=op.f("vectors_pk")),
+    )

@@ -1,0 +1,1 @@
+"""Tables for key-value items."""

@@ -1,0 +1,1 @@
+"""The types that callers pass in and get back."""
