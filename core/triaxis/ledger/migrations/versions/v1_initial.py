@@ -18,6 +18,78 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "checkpoint_blobs",
+        sa.Column("thread", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("height", sa.Integer(), nullable=False),
+        sa.Column("message_id", sa.Text(), nullable=True),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("thread", "digest", name=op.f("checkpoint_blobs_pk")),
+    )
+    op.create_table(
+        "checkpoint_threads",
+        sa.Column("key", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("checkpoint_threads_pk")),
+        sa.UniqueConstraint("name", name=op.f("checkpoint_threads_unique_name")),
+    )
+    op.create_table(
+        "checkpoint_transcripts",
+        sa.Column("thread", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("fork_id", sa.Text(), nullable=True),
+        sa.Column("fork_head", sa.Integer(), nullable=True),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("thread", "namespace", "id", name=op.f("checkpoint_transcripts_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "checkpoint_writes",
+        sa.Column("thread", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("checkpoint", sa.Text(), nullable=False),
+        sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint(
+            "thread", "namespace", "checkpoint", "task", "position", name=op.f("checkpoint_writes_pk")
+        ),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "checkpoints",
+        sa.Column("thread", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("parent", sa.Text(), nullable=True),
+        sa.Column("run_id", sa.Text(), nullable=True),
+        sa.Column("user_id", sa.Text(), nullable=True),
+        sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.Column("channels", sa.LargeBinary(), nullable=False),
+        sa.Column("metadata", sa.LargeBinary(), nullable=False),
+        sa.Column("body", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("thread", "namespace", "id", name=op.f("checkpoints_pk")),
+    )
+    op.create_index(
+        op.f("checkpoints_by_run_id"),
+        "checkpoints",
+        ["run_id"],
+        unique=False,
+        sqlite_where=sa.text("run_id IS NOT NULL"),
+    )
+    op.create_index(
+        op.f("checkpoints_by_user_id"),
+        "checkpoints",
+        ["user_id"],
+        unique=False,
+        sqlite_where=sa.text("user_id IS NOT NULL"),
+    )
+    op.create_table(
         "cursors",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("step", sa.Text(), nullable=False),
@@ -97,6 +169,7 @@ def upgrade() -> None:
         sa.Column("role", sa.Text(), nullable=False),
         sa.Column("speaker", sa.Text(), nullable=True),
         sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("from_history", sa.Boolean(), nullable=False),
         sa.Column("at", sa.BigInteger(), nullable=False),
         sa.Column("utc_offset", sa.Integer(), nullable=False),
         sa.Column("recorded_at", sa.BigInteger(), nullable=False),
