@@ -36,7 +36,7 @@ class Settings(BaseSettings):
     """The ONNX file within that model."""
     embed_seconds: PositiveFloat = 5.0
     """How long `recall` waits for the embedder before it answers without the vector channel."""
-    recall_backlog: NonNegativeInt = 64
+    recall_backlog: NonNegativeInt = 128
     """How many of the newest memories `recall` embeds itself when the worker has not reached them."""
 
     cache_bytes: NonNegativeInt = 512 * 2**20

@@ -20,7 +20,9 @@ class Embedder(Protocol):
 
 
 class _FromFunctions:
-    def __init__(self, many: Callable[[list[str]], Sequence[ArrayLike]], one: Callable[[str], ArrayLike] | None) -> None:
+    def __init__(
+        self, many: Callable[[list[str]], Sequence[ArrayLike]], one: Callable[[str], ArrayLike] | None
+    ) -> None:
         self._many = many
         self._one = one
 

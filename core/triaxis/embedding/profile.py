@@ -7,10 +7,13 @@ from pydantic import BaseModel
 
 from triaxis.arrays import Floats
 from triaxis.language.tables import tables
+from triaxis.ledger.rows import new_id
 
 # A quantised model's vectors differ a little between processors.
 _SAME_MODEL_COSINE = 0.97
 _DEGENERATE_FLOOR = 0.98
+# Below this many standard deviations the probes tell nothing, and the embedder is taken at its word.
+_CHANCE = 2.0
 
 
 class Reading(BaseModel, frozen=True):
@@ -45,19 +48,28 @@ def fingerprint_text() -> str:
     return str(tables("probes")["en"]["pairs"][0][1])
 
 
-def measure_readings(embed: Callable[[list[str]], Floats]) -> dict[str, Reading]:
-    """Try an embedder on each language's questions and answers."""
-    floors, separations = {}, {}
-    for language, table in tables("probes").items():
-        vectors = embed([text for pair in table["pairs"] for text in pair])
-        cosines = vectors[::2] @ vectors[1::2].T
-        unrelated = cosines[~np.eye(len(cosines), dtype=bool)]
-        floor = float(unrelated.mean())
-        floors[language] = floor if floor < _DEGENERATE_FLOOR else 0.0
-        separations[language] = float((cosines.diagonal().mean() - floor) / (unrelated.std() + 1e-6))
-    best = max(separations.values())
-    return {
-        # Two thirds of the best separation earns full trust, and under a third earns none.
-        language: Reading(floor=floors[language], trust=np.clip(3 * separation / best - 1, 0, 1) if best > 2 else 1)
-        for language, separation in separations.items()
+def measure(name: str, embed: Callable[[list[str]], Floats]) -> EmbedderProfile:
+    """Try an embedder on each language's questions and answers, in one call."""
+    pairs = {language: table["pairs"] for language, table in tables("probes").items()}
+    texts = [text for language in pairs.values() for pair in language for text in pair]
+    vectors = dict(zip(texts, embed(texts), strict=True))
+    trials = {
+        language: _floor_and_separation(np.array([[vectors[text] for text in pair] for pair in probes]))
+        for language, probes in pairs.items()
     }
+    best = max(separation for _, separation in trials.values())
+    readings = {
+        # Two thirds of the best separation earns full trust, and under a third earns none.
+        language: Reading(floor=floor, trust=np.clip(3 * separation / best - 1, 0, 1) if best > _CHANCE else 1)
+        for language, (floor, separation) in trials.items()
+    }
+    fingerprint = vectors[fingerprint_text()].tolist()
+    return EmbedderProfile(name=name, generation=new_id(), fingerprint=fingerprint, readings=readings)
+
+
+def _floor_and_separation(pairs: Floats) -> tuple[float, float]:
+    cosines = pairs[:, 0] @ pairs[:, 1].T
+    unrelated = cosines[~np.eye(len(cosines), dtype=bool)]
+    floor = float(unrelated.mean())
+    separation = float((cosines.diagonal().mean() - floor) / (unrelated.std() + 1e-6))
+    return (floor if floor < _DEGENERATE_FLOOR else 0.0), separation

@@ -14,11 +14,10 @@ from sqlalchemy import Connection
 from triaxis.arrays import Floats, unit
 from triaxis.embedding.embedder import as_embedder, name_of
 from triaxis.embedding.onnx import OnnxEmbedder
-from triaxis.embedding.profile import EmbedderProfile, fingerprint_text, measure_readings
+from triaxis.embedding.profile import EmbedderProfile, fingerprint_text, measure
 from triaxis.errors import EmbedderError, EmbedderMismatchError, TriaxisError
 from triaxis.ledger.database import Database
 from triaxis.ledger.info import read_info, write_info
-from triaxis.ledger.rows import new_id
 
 T = TypeVar("T")
 
@@ -47,16 +46,20 @@ class Embeddings:
         Raises:
             EmbedderMismatchError: Another embedder made the store's vectors.
         """
-        if self._profile is None:
-            with self._database.read() as connection:
-                stored = stored_profile(connection)
-            if stored is None:
-                measured = self.measure()
-                with self._database.write() as connection:
-                    stored = stored_profile(connection) or self.adopt(connection, measured)
-            self._require_same(stored, self._embed([fingerprint_text()])[0])
-            self._profile = stored
-        return self._profile
+        if self._profile:
+            return self._profile
+        with self._database.read() as connection:
+            stored = stored_profile(connection)
+        if stored:
+            fingerprint = self._embed([fingerprint_text()])[0]
+        else:
+            measured = self.measure()
+            fingerprint = np.array(measured.fingerprint)
+            with self._database.write() as connection:
+                stored = stored_profile(connection) or self.adopt(connection, measured)
+        self._require_same(stored, fingerprint)
+        self._profile = stored
+        return stored
 
     def confirm(self, connection: Connection) -> None:
         """Check that no other process has changed the store's embedder since this one was accepted."""
@@ -66,9 +69,7 @@ class Embeddings:
 
     def measure(self) -> EmbedderProfile:
         """Profile this embedder."""
-        fingerprint = self._embed([fingerprint_text()])[0].tolist()
-        readings = measure_readings(self._embed)
-        return EmbedderProfile(name=self._name, generation=new_id(), fingerprint=fingerprint, readings=readings)
+        return measure(self._name, self._embed)
 
     def adopt(self, connection: Connection, profile: EmbedderProfile) -> EmbedderProfile:
         """Record this as the store's embedder."""

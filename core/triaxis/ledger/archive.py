@@ -16,6 +16,7 @@ class Archived(NamedTuple):
     session: str
     id: str
     digest: bytes
+    from_history: bool
 
 
 _OWN = select(*(messages.c[name] for name in Archived._fields)).where(messages.c.owner == bindparam("owner"))
@@ -25,7 +26,9 @@ _IN_SESSION = _OWN.where(messages.c.session == bindparam("session")).order_by(me
 
 def latest_revisions(connection: Connection, owner: int, ids: Sequence[str]) -> dict[tuple[str, str], Archived]:
     """Return the newest revision of each of the owner's messages with these ids, by (session, id)."""
-    rows = (row for chunk in in_chunks(ids) for row in connection.execute(_OWN_WITH_IDS, {"owner": owner, "ids": chunk}))
+    rows = (
+        row for chunk in in_chunks(ids) for row in connection.execute(_OWN_WITH_IDS, {"owner": owner, "ids": chunk})
+    )
     return {(message.session, message.id): message for message in sorted(map(Archived._make, rows))}
 
 
@@ -48,4 +51,8 @@ def held_by_anyone(connection: Connection, ids: Sequence[str]) -> set[tuple[str,
 def said_by_others(connection: Connection, owner: int, session: str, digests: Sequence[bytes]) -> set[bytes]:
     """Return those digests that other owners archived under the same session id."""
     query = select(messages.c.digest).where(messages.c.session == session, messages.c.owner != owner).distinct()
-    return {digest for chunk in in_chunks(digests) for digest in connection.scalars(query.where(messages.c.digest.in_(chunk)))}
+    return {
+        digest
+        for chunk in in_chunks(digests)
+        for digest in connection.scalars(query.where(messages.c.digest.in_(chunk)))
+    }

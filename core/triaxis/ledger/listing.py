@@ -31,7 +31,9 @@ def conditions(table: Table, owner: int, where: Where, present: int) -> list[Col
     return found
 
 
-def list_page(connection: Connection, owner: int, where: Where, *, present: int, limit: int, cursor: str | None) -> Page:
+def list_page(
+    connection: Connection, owner: int, where: Where, *, present: int, limit: int, cursor: str | None
+) -> Page:
     """Return a page of memories, or of the archive if that is the layer asked for."""
     archival = Layer.ARCHIVAL in (where.layer or ())
     if archival and len(set(where.layer or ())) > 1:
@@ -68,7 +70,9 @@ def _archive_records(connection: Connection, owner: int, rows: list[MessageRow])
     return [archive_record(row, superseded=row.number in replaced) for row in rows]
 
 
-def _newest_first(connection: Connection, query: Select[Any], table: Table, before: int, size: int) -> Iterator[Row[Any]]:
+def _newest_first(
+    connection: Connection, query: Select[*tuple[Any, ...]], table: Table, before: int, size: int
+) -> Iterator[Row[*tuple[Any, ...]]]:
     while rows := connection.execute(query.where(table.c.number < before).limit(size)).all():
         yield from rows
         before = rows[-1].number

@@ -9,16 +9,18 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, func, 
 from triaxis.ledger.database import in_chunks
 from triaxis.ledger.rows import PASSAGE, MemoryRow, Relation, Source
 from triaxis.ledger.schema.memories import lineage, memories, messages
+from triaxis.model.axes import Role
+from triaxis.model.times import NEVER
 
 
 class OwnerQuery:
     """A query over one owner's rows that can be narrowed to some numbers. Both forms are built once."""
 
-    def __init__(self, query: Select[Any], owner: ColumnElement[int], number: ColumnElement[int]) -> None:
+    def __init__(self, query: Select[*tuple[Any, ...]], owner: ColumnElement[int], number: ColumnElement[int]) -> None:
         self._all = query.where(owner == bindparam("owner"))
         self._some = self._all.where(number.in_(bindparam("numbers")))
 
-    def __call__(self, connection: Connection, owner: int, numbers: Sequence[int] | None) -> Iterator[Row[Any]]:
+    def __call__(self, connection: Connection, owner: int, numbers: Sequence[int] | None) -> Iterator[Row[*tuple[Any, ...]]]:
         """Yield the rows for these numbers, or for all if `numbers` is `None`."""
         if numbers is None:
             yield from connection.execute(self._all, {"owner": owner}).all()
@@ -33,6 +35,9 @@ class Totals(NamedTuple):
     memories: int
     terms: int
     characters: int
+    first_expiry: int
+    speakers: tuple[str, ...]
+    """The names of those who spoke as users."""
 
 
 MEMORY_ROWS = select(*(memories.c[name] for name in MemoryRow._fields))
@@ -51,8 +56,20 @@ _passages = OwnerQuery(
     lineage.c.owner,
     lineage.c.parent,
 )
-_LAST_POSITION = select(func.max(memories.c.position)).where(
-    memories.c.owner == bindparam("owner"), memories.c.session == bindparam("session")
+_IN_SESSION = (memories.c.owner == bindparam("owner")) & (memories.c.session == bindparam("session"))
+_LAST_POSITION = select(func.max(memories.c.position)).where(_IN_SESSION)
+_SUPERSEDED = select(memories.c.number).where(_IN_SESSION, memories.c.position >= 0, memories.c.valid_to.is_not(None))
+_SIZES = (
+    select(
+        memories.c.speaker,
+        memories.c.role,
+        func.count().label("memories"),
+        func.sum(memories.c.length).label("terms"),
+        func.sum(func.length(memories.c.text)).label("characters"),
+        func.min(memories.c.expires).label("expiry"),
+    )
+    .where(memories.c.owner == bindparam("owner"))
+    .group_by(memories.c.speaker, memories.c.role)
 )
 
 
@@ -83,6 +100,12 @@ def passages_of(connection: Connection, owner: int, message_numbers: Sequence[in
     return [(message, passage, valid_to is not None) for message, passage, valid_to in rows]
 
 
+def superseded_in_session(connection: Connection, owner: int, session: str) -> list[tuple[int, int]]:
+    """Return a session's superseded passages as (message, passage)."""
+    numbers = list(connection.scalars(_SUPERSEDED, {"owner": owner, "session": session}))
+    return [(sources[0].number, passage) for passage, sources in read_sources(connection, owner, numbers).items()]
+
+
 def next_position(connection: Connection, owner: int, session: str) -> int:
     """Return the place of a session's next passage."""
     last: int | None = connection.scalar(_LAST_POSITION, {"owner": owner, "session": session})
@@ -91,5 +114,11 @@ def next_position(connection: Connection, owner: int, session: str) -> int:
 
 def read_totals(connection: Connection, owner: int) -> Totals:
     """Measure an owner's memories."""
-    sizes = select(func.count(), func.sum(memories.c.length), func.sum(func.length(memories.c.text)))
-    return Totals(*(int(size or 0) for size in connection.execute(sizes.where(memories.c.owner == owner)).one()))
+    groups = connection.execute(_SIZES, {"owner": owner}).all()
+    return Totals(
+        memories=sum(group.memories for group in groups),
+        terms=sum(group.terms for group in groups),
+        characters=sum(group.characters for group in groups),
+        first_expiry=min((group.expiry for group in groups if group.expiry is not None), default=NEVER),
+        speakers=tuple(group.speaker for group in groups if group.speaker and group.role == Role.USER),
+    )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
 
+from triaxis.ledger.owners import Head
 from triaxis.ledger.rows import Change
 from triaxis.ledger.schema.work import changes, cursors, jobs
 from triaxis.model.times import SECOND
@@ -61,6 +62,13 @@ def move_cursor(connection: Connection, owner: int, step: str, sequence: int) ->
         connection.execute(insert(cursors).values(owner=owner, step=step, sequence=sequence))
 
 
+def unread_changes(connection: Connection, head: Head, step: str, kind: Change) -> list[int]:
+    """Return the memories with a change of this kind that a step has yet to read."""
+    after = read_cursors(connection, head.owner).get(step, 0)
+    found = next_changes(connection, head.owner, after, head.sequence, kinds=[kind], limit=head.sequence)
+    return [change.number for change in found]
+
+
 def restart_steps(connection: Connection, steps: Collection[str]) -> None:
     """Make steps read every owner's changes again."""
     connection.execute(delete(cursors).where(cursors.c.step.in_(steps)))
@@ -84,6 +92,11 @@ def hold(connection: Connection, owner: int, holder: str) -> bool:
     now = _now()
     free = update(jobs).where(jobs.c.owner == owner, or_(jobs.c.holder == holder, jobs.c.held_until < now))
     return bool(connection.execute(free.values(holder=holder, held_until=now + _LEASE)).rowcount)
+
+
+def release_all(connection: Connection, holder: str) -> None:
+    """Give back whatever a holder that is shutting down still has."""
+    connection.execute(update(jobs).where(jobs.c.due_at.is_not(None), jobs.c.holder == holder).values(held_until=0))
 
 
 def release(connection: Connection, owner: int, holder: str, *, finished: bool, error: str | None) -> None:

@@ -14,6 +14,8 @@ from triaxis.model.times import from_micros, optional_time
 PASSAGE = "passage"
 """The kind of a memory that is a verbatim stretch of one message."""
 
+_SCOPE = ("role", "speaker", "session", "agent", "at", "utc_offset", "recorded_at", "expires", "metadata")
+
 
 class Change(StrEnum):
     """What happened to a memory."""
@@ -44,12 +46,17 @@ class MessageRow(NamedTuple):
     role: str
     speaker: str | None
     digest: bytes
+    from_history: bool
     at: int
     utc_offset: int
     recorded_at: int
     expires: int | None
     metadata: str | None
     text: str
+
+    def scope(self) -> dict[str, Any]:
+        """Return the columns that a memory inherits from this message."""
+        return {name: getattr(self, name) for name in _SCOPE}
 
 
 class MemoryRow(NamedTuple):
@@ -86,6 +93,10 @@ class MemoryRow(NamedTuple):
     valence: float = 0.0
     pinned: bool = False
     details: str | None = None
+
+    def scope(self) -> dict[str, Any]:
+        """Return the columns that a derived memory inherits from this one."""
+        return {name: getattr(self, name) for name in _SCOPE}
 
 
 class Source(NamedTuple):
@@ -131,7 +142,9 @@ def record_fields(row: MemoryRow, sources: tuple[Source, ...]) -> dict[str, Any]
 def archive_record(row: MessageRow, *, superseded: bool) -> Record:
     """Return an archived message as a record of the archival layer."""
     fields = _shared_fields(row)
-    return Record(**fields, layer=Layer.ARCHIVAL, origin=origin_of(row.role), message_ids=[row.id], superseded=superseded)
+    return Record(
+        **fields, layer=Layer.ARCHIVAL, origin=origin_of(row.role), message_ids=[row.id], superseded=superseded
+    )
 
 
 def _shared_fields(row: MemoryRow | MessageRow) -> dict[str, Any]:

@@ -46,6 +46,8 @@ class Hit(Record, frozen=True):
 
     score: float
     """Higher is better. Scores compare within one recall."""
+    relevant: bool
+    """Whether anything ties it to the query. The others are only the nearest there is, and stay out of the context."""
     why: dict[str, float]
     """Each channel's share of the score. The shares add up to it."""
 

@@ -1,7 +1,7 @@
 """Callers use `datetime`s and ISO strings. The ledger and the arrays use microseconds since 1970, UTC."""
 
 from collections.abc import Callable
-from datetime import UTC, date, datetime, time, timedelta, timezone
+from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time, timedelta, timezone
 from typing import Annotated
 
 from pydantic import BeforeValidator
@@ -34,7 +34,7 @@ def moment(value: object, name: str = "the time") -> datetime:
             raise InvalidInputError(f"{name} is not an ISO 8601 date or time: {str(value)[:40]!r}") from None
     if not isinstance(value, date):
         raise InvalidInputError(f"{name} must be a datetime or an ISO 8601 string, not {type(value).__name__}")
-    if not datetime.min.year < value.year < datetime.max.year:
+    if not MINYEAR < value.year < MAXYEAR:
         raise InvalidInputError(f"{name} is out of range: year {value.year}")
     result = value if isinstance(value, datetime) else datetime.combine(value, time())
     return result if result.tzinfo else result.replace(tzinfo=UTC)

@@ -15,6 +15,7 @@ messages = Table(
     Column("role", Text, nullable=False),
     Column("speaker", Text),
     Column("digest", LargeBinary, nullable=False),
+    Column("from_history", Boolean, nullable=False),  # only these can be abandoned by a later history
     Column("at", BigInteger, nullable=False),
     Column("utc_offset", Integer, nullable=False),
     Column("recorded_at", BigInteger, nullable=False),

@@ -1,0 +1,60 @@
+"""What a consolidation step is."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import ClassVar
+
+from triaxis.ledger.memories import read_memories
+from triaxis.ledger.owners import Head
+from triaxis.ledger.rows import Change, MemoryRow
+from triaxis.ledger.writer import Writer
+from triaxis.services import Services
+
+Commit = Callable[[Writer], None]
+
+
+@dataclass
+class Batch:
+    """Some of one owner's changed memories."""
+
+    services: Services
+    head: Head
+    numbers: list[int]
+    now: datetime
+    counts: Counter[str] = field(default_factory=Counter)
+    """Tallies for the step's report."""
+
+    @cached_property
+    def memories(self) -> list[MemoryRow]:
+        """The memories as they are now, oldest first."""
+        with self.services.database.read() as connection:
+            return read_memories(connection, self.head.owner, self.numbers)
+
+
+class Step(ABC):
+    """A stage of consolidation, registered in the entry-point group `triaxis.steps`."""
+
+    order: ClassVar[int] = 100
+    """Lower runs first."""
+    listens: ClassVar[frozenset[Change]] = frozenset({Change.ADDED})
+    batch_size: ClassVar[int] = 256
+    patience: ClassVar[int] = 1
+    """How many changes the worker lets gather before it runs this step. `consolidate` never waits."""
+
+    def __init__(self, services: Services) -> None:
+        self.services = services
+
+    def available(self) -> bool:
+        """Say whether the step can run in this process now. Its work is kept for when it can."""
+        return True
+
+    @abstractmethod
+    def run(self, batch: Batch) -> Commit | None:
+        """Do the slow work, outside any transaction, and return what writes the results.
+
+        The commit is applied exactly once for each change. `run` itself may be repeated after a crash or a race.
+        """

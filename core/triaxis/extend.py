@@ -1,0 +1,25 @@
+"""The names that plugins build on: backends, consolidation steps, embedders and rerankers."""
+
+from triaxis.arrays import Floats
+from triaxis.consolidation.step import Batch, Commit, Step
+from triaxis.embedding.embedder import Embedder
+from triaxis.indexing import VectorIndex
+from triaxis.ledger.rows import Change, MemoryRow, Relation
+from triaxis.ledger.writer import Writer
+from triaxis.recall.request import Reranker
+from triaxis.services import Services
+
+__all__ = [
+    "Batch",
+    "Change",
+    "Commit",
+    "Embedder",
+    "Floats",
+    "MemoryRow",
+    "Relation",
+    "Reranker",
+    "Services",
+    "Step",
+    "VectorIndex",
+    "Writer",
+]

@@ -1,0 +1,94 @@
+"""The vector index: a projection of the ledger's vectors, for users who are not in the cache."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from threading import Lock
+from typing import Protocol
+
+from triaxis import plugins
+from triaxis.arrays import Floats
+from triaxis.errors import StorageError
+from triaxis.ledger.database import Database
+from triaxis.ledger.info import read_info, write_info
+from triaxis.ledger.queue import restart_steps
+from triaxis.ledger.rows import new_id
+from triaxis.settings import Settings
+
+STEP = "index_vectors"
+IDENTITY = "vector_index"
+
+
+class VectorIndex(Protocol):
+    """A backend, registered in the entry-point group `triaxis.vector_indexes`. It sees vectors and numbers only."""
+
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        """Prepare for the store in a folder, cheaply: most processes never search the index."""
+
+    def acquire(self) -> bool:
+        """Say whether this process may use the index now."""
+
+    def identity(self) -> str | None:
+        """Return the token of the last `reset`, or `None` if the index's data is gone."""
+
+    def reset(self, identity: str) -> None:
+        """Drop all data, and remember the token."""
+
+    def upsert(self, owner: int, numbers: Sequence[int], vectors: Floats) -> None:
+        """Store vectors of length one. Doing so twice changes nothing."""
+
+    def search(self, owner: int, vector: Floats, count: int) -> list[int]:
+        """Return the numbers of the owner's nearest vectors."""
+
+    def close(self) -> None:
+        """Release files and connections."""
+
+
+class Indexing:
+    """Keeps a vector index in step with the ledger, and notices when its data has been lost."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._lock = Lock()
+        self._closed = False
+        self._index: VectorIndex | None = None
+        if settings.vector_index:
+            self._index = plugins.load("vector_indexes", settings.vector_index)(database.folder, settings)
+
+    def reconcile(self) -> bool:
+        """Say whether this process may use the index. If it has lost its data, queue a rebuild first."""
+        with self._lock:
+            if self._closed or self._index is None or not self._index.acquire():
+                return False
+            if (fed := self._fed()) and fed != self._index.identity():
+                with self._database.write() as connection:
+                    write_info(connection, IDENTITY, "")
+                    restart_steps(connection, [STEP])
+            return True
+
+    def upsert(self, owner: int, numbers: Sequence[int], vectors: Floats) -> None:
+        """Feed the index, after `reconcile` said yes."""
+        with self._lock:
+            if self._closed or self._index is None:
+                raise StorageError("The vector index is closed.")
+            if not self._fed():
+                self._index.reset(identity := new_id())
+                with self._database.write() as connection:
+                    write_info(connection, IDENTITY, identity)
+            self._index.upsert(owner, numbers, vectors)
+
+    def search(self, owner: int, vector: Floats, count: int) -> list[int] | None:
+        """Return the nearest among the vectors fed so far, or `None` if the index cannot answer."""
+        if self._index is None or not self.reconcile() or not self._fed():
+            return None
+        return self._index.search(owner, vector, count)
+
+    def close(self) -> None:
+        """Let another process have the index."""
+        with self._lock:
+            self._closed = True
+            if self._index:
+                self._index.close()
+
+    def _fed(self) -> str | None:
+        with self._database.read() as connection:
+            return read_info(connection, IDENTITY)

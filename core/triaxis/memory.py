@@ -1,0 +1,29 @@
+"""The one entry point."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from triaxis.front.reading import Reading
+from triaxis.front.writing import Writing
+
+if TYPE_CHECKING:
+    from triaxis.checkpoints import Checkpoints
+
+
+class Memory(Reading, Writing):
+    """Long-term memory for any number of users, safe to share between threads.
+
+    Each method has an async twin with the same arguments: `aadd`, `arecall` and so on.
+
+    Example:
+        >>> with Memory("./memory") as memory:
+        ...     memory.add("I moved to Porto last week.", user_id="ana")
+        ...     print(memory.recall("Where do I live?", user_id="ana").context(max_tokens=1000))
+    """
+
+    @cached_property
+    def checkpoints(self) -> "Checkpoints":
+        """Storage for agent frameworks' checkpoints. They never enter `recall`."""
+        from triaxis.checkpoints import Checkpoints
+
+        return Checkpoints(self._services.database)

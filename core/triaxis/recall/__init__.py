@@ -1,0 +1,1 @@
+"""Recall: read the query, search each channel, rank, gate, and frame the result."""

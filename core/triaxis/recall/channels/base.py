@@ -1,0 +1,59 @@
+"""What a channel is given, and what it hands to the ranker."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from triaxis.arrays import Floats, Ints, Mask
+from triaxis.embedding.profile import Reading
+from triaxis.recall.query import Query
+from triaxis.recall.request import Request
+from triaxis.recall.shortlist import Shortlist
+from triaxis.recall.working_set import WorkingSet
+
+
+class QueryVector(NamedTuple):
+    """The embedded query, and how well the embedder reads its language."""
+
+    vector: Floats
+    reading: Reading
+
+
+@dataclass(frozen=True)
+class Search:
+    """One query over one working set, whose lock is held."""
+
+    request: Request
+    query: Query
+    embedded: QueryVector | None
+    memories: WorkingSet
+    visible: Mask | None
+
+    def only_visible(self, scores: Floats) -> Floats:
+        """Zero the hidden rows' scores, and append the zero that `NO_ROW` reads."""
+        padded = np.zeros(len(scores) + 1, np.float32)
+        padded[:-1] = scores if self.visible is None else scores * self.visible
+        return padded
+
+
+class Signals(NamedTuple):
+    """What a channel says about each shortlisted memory."""
+
+    features: dict[str, Floats | Mask]
+    relevant: Mask | None = None
+    """Where this channel alone shows a real tie to the query."""
+
+
+class Finding(NamedTuple):
+    """A channel's answer."""
+
+    scores: Floats
+    """One for each row, from `Search.only_visible`. Zero means not found."""
+    nominees: Ints
+    signals: Callable[[Shortlist], Signals]
+
+
+Channel = Callable[[Search, dict[str, Finding]], Finding | None]
+"""Searches, given what earlier channels found, or steps aside with `None`."""

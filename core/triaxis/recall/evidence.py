@@ -1,0 +1,69 @@
+"""Running the channels over a working set, and gathering what they say about a shortlist."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from triaxis.arrays import Floats, Mask
+from triaxis.errors import describe
+from triaxis.recall.channels.base import Channel, Finding, Search
+from triaxis.recall.channels.keyword import search_keywords
+from triaxis.recall.channels.time import search_times
+from triaxis.recall.channels.vector import search_vectors
+from triaxis.recall.priors import prior_features
+from triaxis.recall.ranking import Features
+from triaxis.recall.shortlist import Shortlist
+from triaxis.telemetry import RECORD_COUNT, span
+
+CHANNELS: dict[str, Channel] = {"vector": search_vectors, "keyword": search_keywords, "time": search_times}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that the ranker needs, with one value for each shortlisted memory in every array."""
+
+    search: Search
+    shortlist: Shortlist
+    features: Features
+    scores: dict[str, Floats]
+    """Each channel's own score."""
+    relevant: Mask
+    intents: dict[str, float]
+
+
+def gather(search: Search, degraded: dict[str, str]) -> Evidence | None:
+    """Search every channel. One that fails is left out, and named in `degraded`."""
+    findings: dict[str, Finding] = {}
+    for name, channel in CHANNELS.items():
+        try:
+            with span(f"channel.{name}") as current:
+                if finding := channel(search, findings):
+                    findings[name] = finding
+                current.set_attribute(RECORD_COUNT, len(finding.nominees) if finding else 0)
+        except Exception as error:
+            degraded[name] = describe(error)
+
+    shortlist = Shortlist(search.memories, [finding.nominees for finding in findings.values()], search.visible)
+    if not len(shortlist):
+        return None
+    signals = {name: finding.signals(shortlist) for name, finding in findings.items()}
+    features = {name: said.features for name, said in signals.items()} | {"prior": prior_features(search, shortlist)}
+    scores = {name: finding.scores[shortlist.rows] for name, finding in findings.items()}
+    ties = [said.relevant for said in signals.values() if said.relevant is not None]
+    return Evidence(search, shortlist, features, scores, _gate(search, shortlist, ties), _intents(search, findings))
+
+
+def _gate(search: Search, shortlist: Shortlist, ties: list[Mask]) -> Mask:
+    """A memory is relevant if a channel ties it to the query, or if it answers a question that is."""
+    tied = np.zeros(len(search.memories) + 1, bool)
+    for mask in ties:
+        tied[shortlist.rows[mask]] = True
+    own, before = tied[shortlist.around[:2]]
+    relevant: Mask = own | (before & shortlist.follows_question)
+    return relevant
+
+
+def _intents(search: Search, findings: dict[str, Finding]) -> dict[str, float]:
+    trust = search.embedded.reading.trust if search.embedded and "vector" in findings else 0.0
+    intents = dict.fromkeys(["always", *search.query.intents], 1.0)
+    return intents | {"no_vectors": 1 - trust, "names_speaker": float(bool(search.query.speakers))}

@@ -1,0 +1,88 @@
+"""One recall, from the request to the result."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from triaxis.arrays import Floats
+from triaxis.errors import EmbedderError, describe
+from triaxis.ledger.owners import Head
+from triaxis.recall.channels.base import QueryVector, Search
+from triaxis.recall.evidence import Evidence, gather
+from triaxis.recall.expansion import expand
+from triaxis.recall.hits import choose_hits, demotions
+from triaxis.recall.query import Query, read_query
+from triaxis.recall.ranking import fitted_weights, reciprocal_ranks, weigh
+from triaxis.recall.request import Request
+from triaxis.recall.result import Recall
+from triaxis.recall.sources import source_for
+from triaxis.recall.visibility import visible_rows
+from triaxis.services import Services
+from triaxis.telemetry import RECORD_COUNT, span
+
+
+class Recaller:
+    """Answers one request for one owner."""
+
+    def __init__(self, services: Services, head: Head, request: Request) -> None:
+        self._services = services
+        self._request = request
+        self._degraded: dict[str, str] = {}
+        self._fresh_vectors: dict[int, Floats] = {}
+        self._source = source_for(services, head, request, self._degraded)
+
+    def recall(self) -> Recall:
+        """Search, rank and choose the hits."""
+        with self.evidence() as evidence:
+            if evidence is None:
+                return Recall(degraded=self._degraded)
+            hits = choose_hits(evidence, self._shares(evidence), self._request.limit)
+            embedded = evidence.search.memories["embedded"]
+            return Recall(hits=hits, degraded=self._degraded, unembedded=len(embedded) - np.count_nonzero(embedded))
+
+    @contextmanager
+    def evidence(self) -> Iterator[Evidence | None]:
+        """Lend what the channels found, which is valid while the block runs."""
+        query = read_query(self._request.text, self._request.now, self._source.speakers)
+        embedded = self._embed(query)
+        if self._services.settings.pseudo_relevance_feedback:
+            with self._search(query, embedded) as first:
+                if first:
+                    query, embedded = expand(first, np.sum(list(self._shares(first).values()), axis=0))
+        with self._search(query, embedded) as evidence:
+            yield evidence
+
+    def _embed(self, query: Query) -> QueryVector | None:
+        """Embed the query, and beside it the newest memories that the worker has not reached."""
+        embeddings = self._services.embeddings
+        backlog = self._source.backlog(self._services.settings.recall_backlog)
+        embedded = None
+        try:
+            with span("embed", {RECORD_COUNT: 1 + len(backlog)}):
+                query_vector = embeddings.start(lambda: embeddings.query(query.text_to_embed))
+                if backlog:
+                    vectors = embeddings.start(lambda: embeddings.documents([row.text for row in backlog], keep=True))
+                embedded = QueryVector(query_vector(), embeddings.profile().reading(query.language))
+                if backlog:
+                    self._fresh_vectors = dict(zip((row.number for row in backlog), vectors(), strict=True))
+        except EmbedderError as error:
+            self._degraded["backlog" if embedded else "vector"] = describe(error)
+        return embedded
+
+    @contextmanager
+    def _search(self, query: Query, embedded: QueryVector | None) -> Iterator[Evidence | None]:
+        fresh = self._fresh_vectors
+        memories = self._source.load(query, embedded.vector if embedded else None, list(fresh))
+        with memories.lock:
+            if known := [number for number in fresh if number in memories.row_of]:
+                memories.set_vectors([memories.row_of[number] for number in known], np.array([fresh[n] for n in known]))
+            search = Search(self._request, query, embedded, memories, visible_rows(memories, self._request))
+            yield gather(search, self._degraded)
+
+    def _shares(self, evidence: Evidence) -> dict[str, Floats]:
+        if self._services.settings.fusion == "rrf":
+            shares = reciprocal_ranks(evidence.scores)
+        else:
+            shares = weigh(evidence.features, evidence.intents, fitted_weights())
+        return shares | {"demoted": demotions(evidence)}

@@ -1,0 +1,1 @@
+"""The write path: check the input, find what is new, and commit it with its follow-up work."""

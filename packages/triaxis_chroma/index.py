@@ -1,0 +1,78 @@
+"""Embedded Chroma, owned by one process at a time."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from threading import RLock
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from triaxis import Settings
+from triaxis.extend import Floats
+
+if TYPE_CHECKING:
+    from triaxis_chroma.shards import Shards
+
+
+class ChromaIndex:
+    """A `VectorIndex` in the store's `chroma` folder.
+
+    Embedded Chroma silently loses vectors when two processes open it, so a file lock admits one.
+    """
+
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self._folder = folder / "chroma"
+        self._ownership = FileLock(folder / "chroma.lock", thread_local=False, mode=0o600)
+        self._lock = RLock()
+        self._shards: Shards | None = None
+
+    def acquire(self) -> bool:
+        """Take the file lock if it is free, and keep it until `close`."""
+        try:
+            return self._ownership.is_locked or bool(self._ownership.acquire(blocking=False))
+        except Timeout:
+            return False
+
+    def identity(self) -> str | None:
+        """Read the token without starting Chroma."""
+        token = self._folder / "identity"
+        return token.read_text() if token.exists() and (self._folder / "chroma.sqlite3").exists() else None
+
+    def reset(self, identity: str) -> None:
+        """Start a new folder, since Chroma's own deletes leave data in its files."""
+        with self._lock:
+            self._stop()
+            if self._folder.exists():
+                shutil.rmtree(self._folder)
+            self._folder.mkdir(mode=0o700)
+            self._started()
+            (self._folder / "identity").write_text(identity)
+
+    def upsert(self, owner: int, numbers: Sequence[int], vectors: Floats) -> None:
+        """Store an owner's vectors."""
+        with self._lock:
+            self._started().upsert(owner, numbers, vectors)
+
+    def search(self, owner: int, vector: Floats, count: int) -> list[int]:
+        """Return the numbers of an owner's nearest vectors."""
+        with self._lock:
+            return self._started().search(owner, vector, count)
+
+    def close(self) -> None:
+        """Stop Chroma and give up the file lock."""
+        with self._lock:
+            self._stop()
+            self._ownership.release()
+
+    def _started(self) -> "Shards":
+        if self._shards is None:
+            from triaxis_chroma.shards import Shards  # importing Chroma takes over a second
+
+            self._shards = Shards.embedded(self._folder)
+        return self._shards
+
+    def _stop(self) -> None:
+        if self._shards:
+            self._shards.close()
+            self._shards = None
