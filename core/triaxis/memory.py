@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 from triaxis.front.reading import Reading
 from triaxis.front.writing import Writing
+from triaxis.services import Services
 
 if TYPE_CHECKING:
     from triaxis.checkpoints import Checkpoints
+    from triaxis.items import Items
 
 
 class Memory(Reading, Writing):
@@ -27,3 +29,15 @@ class Memory(Reading, Writing):
         from triaxis.checkpoints import Checkpoints
 
         return Checkpoints(self._services.database)
+
+    @cached_property
+    def items(self) -> "Items":
+        """A key-value store with search, for agent frameworks. Its items never enter `recall`."""
+        from triaxis.items import Items
+
+        return Items(self._services)
+
+    @property
+    def services(self) -> Services:
+        """The open store's parts, for extensions and evaluation."""
+        return self._services
