@@ -69,7 +69,7 @@ class TriaxisSaver(BaseCheckpointSaver[int]):
         metadata = _merge_metadata(config, metadata)
         with self._codecs.of(thread, self.serde) as codec:
             values = {
-                name: encode_channel(codec, value, changed=name in new_versions)
+                name: encode_channel(codec, name, value, changed=name in new_versions)
                 for name, value in checkpoint["channel_values"].items()
             }
         try:
@@ -96,7 +96,7 @@ class TriaxisSaver(BaseCheckpointSaver[int]):
             raise InvalidInputError("Writes need a checkpoint_id in the config.")
         with self._codecs.of(thread, self.serde) as codec:
             encoded = [
-                Write(task_path, task_id, WRITES_IDX_MAP.get(channel, position), channel, codec.encode(value))
+                Write(task_path, task_id, WRITES_IDX_MAP.get(channel, position), channel, codec.encode(value, channel))
                 for position, (channel, value) in enumerate(writes)
             ]
         self.memory.checkpoints.put_writes(Address(thread, namespace, checkpoint), encoded)

@@ -20,12 +20,12 @@ def replayed_channels(checkpoint: Checkpoint) -> list[str]:
     return [name for name in checkpoint["channel_versions"] if name not in values and not name.startswith(_ROUTING)]
 
 
-def encode_channel(codec: Codec, value: Any, *, changed: bool) -> Value | Append | Pointer:
+def encode_channel(codec: Codec, name: str, value: Any, *, changed: bool) -> Value | Append | Pointer:
     """Convert a channel's value. One whose version has not `changed` may still have been changed in place."""
     if isinstance(value, _TranscriptRef):
         value = _TranscriptWrite(value.transcript_id, value.head, value.head)
     if not isinstance(value, _TranscriptWrite):
-        return codec.encode(value)
+        return codec.encode(value, name)
     append = _append(codec, value)
     if append.entries and not changed:
         raise InvalidInputError(f"Transcript {append.transcript} has new entries on a channel with no new version.")

@@ -2,44 +2,28 @@
 
 Lists and dicts are stored by the item, so that a thread holds each message once. Serializing a long history at every
 step is what makes checkpointers slow, so a codec remembers the blob of each value under an exact print of its content:
-a message changed in place has another print, and every message handed out is built afresh from bytes.
+a message changed in place has another print, and every message handed out is a deep copy.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Lock
 from typing import Any
 
-import ormsgpack
 from cachetools import LRUCache
-from langchain_core.messages import AIMessage, BaseMessage, ChatMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import BaseMessage
 from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
 from langgraph.checkpoint.serde.types import _DeltaSnapshot
-from pydantic import BaseModel
 
 from triaxis.checkpoints import Blob, Group, Value
+from triaxis_langgraph.saver_prints import MESSAGES, copier, print_messages, print_value
 
 _CACHE_BYTES = 64 * 2**20
 _OVERHEAD_BYTES = 400  # of a remembered value
 _DEEPEST_DICT = 3
 _LONG_TEXT = 256
-
-# Subclasses may have state beyond their fields, so they always go through the serializer.
-_MESSAGES = frozenset({HumanMessage, AIMessage, ToolMessage, SystemMessage, ChatMessage})
-# Refuse every type that would not come back as itself.
-_EXACT = (
-    ormsgpack.OPT_PASSTHROUGH_DATACLASS
-    | ormsgpack.OPT_PASSTHROUGH_DATETIME
-    | ormsgpack.OPT_PASSTHROUGH_ENUM
-    | ormsgpack.OPT_PASSTHROUGH_SUBCLASS
-    | ormsgpack.OPT_PASSTHROUGH_TUPLE
-    | ormsgpack.OPT_PASSTHROUGH_UUID
-)
-_set_fields, _set_given, _set_extra, _set_private = (
-    vars(BaseModel)[slot].__set__
-    for slot in ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
-)
+_BLOCK = 24  # messages that are checked for changes at once
 
 _Print = tuple[Any, bytes]
 
@@ -51,17 +35,19 @@ class Codec:
         self.size = _OVERHEAD_BYTES
         self._serde = serde
         self._blobs: dict[_Print, Blob] = {}
-        self._messages: dict[Blob, tuple[Any, bytes, set[str]]] = {}
+        self._messages: dict[Blob, Callable[[], BaseMessage]] = {}
+        self._blocks: dict[tuple[str, int], tuple[_Print, list[Blob]]] = {}
 
-    def encode(self, value: Any, depth: int = 0) -> Value:
-        """Serialize a value, in parts if it has parts worth sharing."""
+    def encode(self, value: Any, channel: str, depth: int = 0) -> Value:
+        """Serialize a channel's value, in parts if it has parts worth sharing."""
         kind = type(value)
         if kind is _DeltaSnapshot:
-            return Group("snapshot", [self.encode(value.value)])
+            return Group("snapshot", [self.encode(value.value, channel)])
         if kind is list and value and not isinstance(value[0], int | float):
-            return Group("list", [self.blob(item) for item in value])
-        if kind is dict and depth < _DEEPEST_DICT and _has_large_parts(parts := dict(value)):
-            return Group("dict", [self.blob(list(parts)), *(self.encode(part, depth + 1) for part in parts.values())])
+            return Group("list", self._items(list(value), channel))
+        if kind is dict and depth < _DEEPEST_DICT and not _message_id(value) and _has_large_parts(parts := dict(value)):
+            encoded = [self.encode(part, channel, depth + 1) for part in parts.values()]
+            return Group("dict", [self.blob(list(parts)), *encoded])
         return self.blob(value)
 
     def decode(self, value: Value) -> Any:
@@ -84,33 +70,36 @@ class Codec:
             self._remember(key, blob)
         return blob
 
+    def _items(self, items: list[Any], channel: str) -> list[Blob]:
+        blobs: list[Blob] = []
+        for start in range(0, len(items) - _BLOCK + 1, _BLOCK):
+            blobs += self._block(items[start : start + _BLOCK], (channel, start))
+        return blobs + [self.blob(item) for item in items[len(blobs) :]]
+
+    def _block(self, items: list[Any], place: tuple[str, int]) -> list[Blob]:
+        key, last = print_messages(items), self._blocks.get(place)
+        if last and last[0] == key:
+            return last[1]
+        blobs = [self.blob(item) for item in items]
+        if key and key == print_messages(items):
+            self.size += len(key[1]) - (len(last[0][1]) if last else 0)
+            self._blocks[place] = (key, blobs)
+        return blobs
+
     def _load(self, blob: Blob) -> Any:
-        if known := self._messages.get(blob):
-            kind, packed, given = known
-            # This is `model_copy(deep=True)` at a tenth of the cost.
-            fields, extra = ormsgpack.unpackb(packed)
-            message = object.__new__(kind)
-            _set_fields(message, fields)
-            _set_extra(message, extra)
-            _set_given(message, given.copy())
-            _set_private(message, None)
-            return message
+        if copy := self._messages.get(blob):
+            return copy()
         value = self._serde.loads_typed((blob.kind, blob.data))
         if key := self._print(value):
             self._remember(key, blob)
-            if key[0] in _MESSAGES:
-                self._messages[blob] = (*key, set(value.model_fields_set))
+            if key[0] in MESSAGES:
+                self._messages[blob] = copier(value)
+                self.size += len(key[1]) + _OVERHEAD_BYTES
         return value
 
     def _print(self, value: Any) -> _Print | None:
-        """Return bytes that only an equal value of the same type has, if they can be had."""
-        kind = type(value)
-        try:
-            content = [value.__dict__, value.__pydantic_extra__] if kind in _MESSAGES else value
-            return kind, ormsgpack.packb(content, option=_EXACT)
-        except ormsgpack.MsgpackEncodeError:
-            if not isinstance(self._serde, EncryptedSerializer):
-                return None
+        if (key := print_value(value)) or not isinstance(self._serde, EncryptedSerializer):
+            return key
         # Prints of plain text stay in memory: on disk they would let a reader test guesses.
         name, plain = self._serde.serde.dumps_typed(value)
         return name, bytes(plain)
@@ -155,5 +144,7 @@ def _has_large_parts(parts: dict[Any, Any]) -> bool:
 
 
 def _message_id(value: Any) -> str | None:
-    found = value.get("id") if isinstance(value, dict) else value.id if isinstance(value, BaseMessage) else None
+    fields = vars(value) if isinstance(value, BaseMessage) else value
+    is_message = isinstance(fields, dict) and "content" in fields and ("role" in fields or "type" in fields)
+    found = fields.get("id") if is_message else None
     return found if isinstance(found, str) and found.isprintable() else None

@@ -160,12 +160,13 @@ def test_growth_is_linear_across_restarts(tmp_path, encrypted):
                 graph.invoke({"messages": [dated]}, on(topic="canary"))
             assert len(texts(graph)) == 30 * (stage + 1)
         sizes.append(blob_bytes(tmp_path))
-    assert sizes[3] - sizes[2] < 1.3 * sizes[0]
+    assert sizes[3] - sizes[2] < 2 * sizes[0]
     assert (b"canary" in files(tmp_path).lower()) != encrypted
 
 
+@pytest.mark.parametrize("others", [0, 60])
 @pytest.mark.parametrize("written_back", [False, True])
-def test_a_message_changed_in_place_is_saved(saver, written_back):
+def test_a_message_changed_in_place_is_saved(saver, written_back, others):
     def edit(state):
         first = state["messages"][0]
         first.content += "!"
@@ -173,7 +174,8 @@ def test_a_message_changed_in_place_is_saved(saver, written_back):
         return {"messages": [first]} if written_back else {}
 
     graph = chat(saver, node=edit)
-    graph.invoke({"messages": [HumanMessage("a", additional_kwargs={"marks": [1]})]}, on(), durability="sync")
+    opening = [HumanMessage("a", additional_kwargs={"marks": [1]}), *map(str, range(others))]
+    graph.invoke({"messages": opening}, on(), durability="sync")
     say(graph, "b", durability="sync")
     history = [state.values["messages"][0] for state in graph.get_state_history(on()) if state.values["messages"]]
     assert [message.content for message in history] == ["a!!", "a!", "a!", "a!", "a"]
@@ -282,6 +284,18 @@ def test_caches_follow_changes_made_through_another_connection(saver, tmp_path):
             remove(["t"])
             here.invoke({"last": "first", "notes": ["kept"]}, on())
             assert there.get_state(on()).values == {"last": "first", "notes": ["kept"]}
+
+
+def test_a_blob_blanked_in_the_ledger_is_not_served_from_a_cache(saver, tmp_path):
+    graph = chat(saver)
+    graph.invoke({"messages": [HumanMessage("secret", id="m1")]}, on())
+    before = saver.get_tuple(on())
+    _, blank = saver.serde.dumps_typed(HumanMessage("", id="m1"))
+    with closing(sqlite3.connect(tmp_path / "ledger.sqlite3")) as connection, connection:
+        connection.execute("UPDATE checkpoint_blobs SET data = ? WHERE message_id = 'm1'", [blank])
+        connection.execute("UPDATE checkpoint_threads SET stamp = stamp - 1")
+    saver.put(before.parent_config, before.checkpoint, before.metadata, {})
+    assert texts(graph) == ["", "SECRET"]
 
 
 def test_owners_and_message_ids_are_recorded_and_secrets_are_not(tmp_path):

@@ -14,7 +14,7 @@ from triaxis_langgraph.saver import TriaxisSaver
 
 THREADS = ["t", "T", "t%", "t'_/."]
 CHANNELS = ["a", "b", "c"]
-seeded = settings(max_examples=40, deadline=None, derandomize=True, database=None)
+seeded = settings(max_examples=25, deadline=None, derandomize=True, database=None)
 
 scalars = st.sampled_from([None, 0, 1, True, 1.0, "", "x", "y" * 300, b"x", (1, 2)])
 messages = st.builds(

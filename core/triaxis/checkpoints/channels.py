@@ -7,6 +7,7 @@ from sqlalchemy import bindparam, select
 
 from triaxis.checkpoints.blobs import ThreadBlobs
 from triaxis.checkpoints.records import History, Pointer, Value, Write
+from triaxis.checkpoints.statements import Query
 from triaxis.ledger.database import in_chunks
 from triaxis.ledger.schema.checkpoints import checkpoints, writes
 
@@ -19,7 +20,7 @@ _LINKS = select(checkpoints.c.id, checkpoints.c.parent, checkpoints.c.channels).
 _ONE_LINK = _LINKS.where(checkpoints.c.id == bindparam("id"))
 _LINKS_BACK = _LINKS.where(checkpoints.c.id <= bindparam("id")).order_by(checkpoints.c.id.desc()).limit(128)
 _WRITES = select(writes).where(writes.c.thread == bindparam("thread"), writes.c.namespace == bindparam("namespace"))
-_WRITES_AT = _WRITES.where(writes.c.checkpoint == bindparam("id"))
+_WRITES_AT = Query(_WRITES.where(writes.c.checkpoint == bindparam("id")))
 _WRITES_TO = _WRITES.where(
     writes.c.channel == bindparam("channel"), writes.c.checkpoint.in_(bindparam("ids", expanding=True))
 )
@@ -52,7 +53,7 @@ def load_values(thread: ThreadBlobs, channels: Channels) -> dict[str, Value | Po
 
 def load_writes(thread: ThreadBlobs, namespace: str, checkpoint: str) -> list[Write]:
     """Return the writes made after a checkpoint, in the order in which they apply."""
-    rows = thread.connection.execute(_WRITES_AT, {"thread": thread.key, "namespace": namespace, "id": checkpoint}).all()
+    rows = _WRITES_AT.all(thread.connection, {"thread": thread.key, "namespace": namespace, "id": checkpoint})
     values = thread.load([row.digest for row in rows])
     return sorted(Write(r.path, r.task, r.position, r.channel, v) for r, v in zip(rows, values, strict=True))
 

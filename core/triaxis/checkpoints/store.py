@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, bindparam, exists, select, tuple_
+from sqlalchemy import ColumnElement, bindparam, exists, select, tuple_
 
 from triaxis.checkpoints.blobs import ThreadBlobs
 from triaxis.checkpoints.channels import (
@@ -15,7 +15,7 @@ from triaxis.checkpoints.channels import (
     unpack_channels,
 )
 from triaxis.checkpoints.records import Address, Append, Blob, Group, History, Pointer, Saved, Value, Write
-from triaxis.checkpoints.statements import insert_new, insert_or_replace
+from triaxis.checkpoints.statements import Query, Upsert
 from triaxis.checkpoints.threads import Threads
 from triaxis.checkpoints.transcripts import apply_appends, load_transcript
 from triaxis.ledger.database import Database, in_chunks
@@ -27,8 +27,10 @@ _IN_NAMESPACE = select(checkpoints).where(
     checkpoints.c.namespace == bindparam("namespace"),
     ~checkpoints.c.deleted,
 )
-_BY_ID = _IN_NAMESPACE.where(checkpoints.c.id == bindparam("id"))
-_LATEST = _IN_NAMESPACE.order_by(checkpoints.c.id.desc()).limit(1)
+_BY_ID = Query(_IN_NAMESPACE.where(checkpoints.c.id == bindparam("id")))
+_LATEST = Query(_IN_NAMESPACE.order_by(checkpoints.c.id.desc()).limit(1))
+_SAVE = Upsert(checkpoints, replace=True)
+_ADD_WRITES, _REPLACE_WRITES = Upsert(writes, replace=False), Upsert(writes, replace=True)
 _WITH_THREADS = checkpoints.join(threads, threads.c.key == checkpoints.c.thread)
 _THREAD_NAMES = select(threads.c.name).select_from(_WITH_THREADS).distinct().order_by(threads.c.name)
 
@@ -88,19 +90,18 @@ class Checkpoints:
                 "metadata": metadata,
                 "body": body,
             }
-            thread.connection.execute(insert_or_replace(thread.connection.dialect.name, checkpoints), row)
+            _SAVE.run(thread.connection, [row])
 
     def put_writes(self, address: Address, outputs: Sequence[Write]) -> None:
         """Store tasks' writes after a checkpoint, which may itself arrive later."""
         with self._threads.write(address.thread) as thread:
             place = {"thread": thread.key, "namespace": address.namespace, "checkpoint": address.id}
-            rows = [
+            rows: list[dict[str, Any]] = [
                 place | {"task": w.task, "position": w.position, "path": w.path, "channel": w.channel, "digest": digest}
                 for w, digest in zip(outputs, thread.save(w.value for w in outputs), strict=True)
             ]
-            for statement, replaces in ((insert_new, False), (insert_or_replace, True)):
-                if chosen := [row for row, w in zip(rows, outputs, strict=True) if (w.position < 0) == replaces]:
-                    thread.connection.execute(statement(thread.connection.dialect.name, writes), chosen)
+            _ADD_WRITES.run(thread.connection, [row for row in rows if row["position"] >= 0])
+            _REPLACE_WRITES.run(thread.connection, [row for row in rows if row["position"] < 0])
 
     def get(self, thread: str, namespace: str, checkpoint: str | None = None) -> Saved | None:
         """Return a checkpoint, by default the namespace's latest."""
@@ -187,6 +188,6 @@ class Checkpoints:
                 self._threads.remove(connection, name, unwanted)
 
 
-def _find(thread: ThreadBlobs, namespace: str, checkpoint: str | None) -> Row[Any] | None:
+def _find(thread: ThreadBlobs, namespace: str, checkpoint: str | None) -> Any:
     place = {"thread": thread.key, "namespace": namespace, "id": checkpoint}
-    return thread.connection.execute(_LATEST if checkpoint is None else _BY_ID, place).first()
+    return (_LATEST if checkpoint is None else _BY_ID).first(thread.connection, place)

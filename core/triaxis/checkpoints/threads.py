@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, lit
 
 from triaxis.checkpoints.blobs import Known, ThreadBlobs
 from triaxis.checkpoints.removal import remove_checkpoints
-from triaxis.checkpoints.statements import insert_new
+from triaxis.checkpoints.statements import Query, upsert
 from triaxis.errors import InvalidInputError
 from triaxis.ledger.database import Database
 from triaxis.ledger.schema.checkpoints import blobs, checkpoints, threads, transcripts, writes
@@ -18,8 +18,8 @@ from triaxis.model.checks import identifier
 
 _CACHE_BYTES = 64 * 2**20
 _CONTENTS = (blobs, checkpoints, writes, transcripts)
-_FIND = select(threads.c.key, threads.c.stamp).where(threads.c.name == bindparam("name"))
-_LOCK = _FIND.with_for_update()
+_BY_NAME = select(threads.c.key, threads.c.stamp).where(threads.c.name == bindparam("name"))
+_FIND, _LOCK = Query(_BY_NAME), Query(_BY_NAME.with_for_update())
 
 
 class Threads:
@@ -34,7 +34,7 @@ class Threads:
     def read(self, name: str) -> Iterator[ThreadBlobs | None]:
         """Lend a thread as it is at one moment, or `None` if there is none."""
         with self._database.snapshot() as connection:
-            row = connection.execute(_FIND, _named(name)).first()
+            row = _FIND.first(connection, _named(name))
             if row is None:
                 yield None
                 return
@@ -53,7 +53,7 @@ class Threads:
 
     def remove(self, connection: Connection, name: str, unwanted: ColumnElement[bool] | None = None) -> None:
         """Delete a thread's checkpoints that meet a condition, or else the whole thread, in a write transaction."""
-        row = connection.execute(_LOCK, _named(name)).first()
+        row = _LOCK.first(connection, _named(name))
         if row is None:
             return
         with self._cache_lock:
@@ -70,7 +70,7 @@ class Threads:
     def copy(self, source: str, target: str) -> None:
         """Give a new thread its own copy of everything in another."""
         with self._database.write() as connection:
-            row = connection.execute(_LOCK, _named(source)).first()
+            row = _LOCK.first(connection, _named(source))
             if row is None:
                 return
             key, _ = _ensure(connection, target)
@@ -102,8 +102,9 @@ def _new_stamp() -> int:
 
 
 def _ensure(connection: Connection, name: str) -> tuple[int, int]:
-    while (row := connection.execute(_LOCK, _named(name)).first()) is None:
-        connection.execute(insert_new(connection.dialect.name, threads), {"name": name, "stamp": _new_stamp()})
+    while (row := _LOCK.first(connection, _named(name))) is None:
+        create = upsert(connection.dialect.name, threads, replace=False)
+        connection.execute(create, {"name": name, "stamp": _new_stamp()})
     return row.key, row.stamp
 
 

@@ -8,11 +8,12 @@ from sqlalchemy import bindparam, select
 from triaxis.checkpoints.blobs import ThreadBlobs
 from triaxis.checkpoints.channels import Channels, channels_at
 from triaxis.checkpoints.records import Address, Append, AppendConflictError, Blob, Group, Pointer
-from triaxis.checkpoints.statements import insert_or_replace
+from triaxis.checkpoints.statements import Upsert
 from triaxis.errors import InvalidInputError
 from triaxis.ledger.schema.checkpoints import transcripts
 
 _FIND = select(transcripts).where(*(column == bindparam(column.name) for column in transcripts.primary_key))
+_SAVE = Upsert(transcripts, replace=True)
 
 
 class Transcript(NamedTuple):
@@ -35,11 +36,8 @@ def save_transcript(thread: ThreadBlobs, namespace: str, name: str, transcript: 
     """Store a transcript in place of any of the same name."""
     [digest] = thread.save([Group("transcript", transcript.entries)])
     fork_id, fork_head = transcript.fork or (None, None)
-    thread.connection.execute(
-        insert_or_replace(thread.connection.dialect.name, transcripts),
-        {"thread": thread.key, "namespace": namespace, "id": name}
-        | {"fork_id": fork_id, "fork_head": fork_head, "digest": digest},
-    )
+    place = {"thread": thread.key, "namespace": namespace, "id": name}
+    _SAVE.run(thread.connection, [{**place, "fork_id": fork_id, "fork_head": fork_head, "digest": digest}])
 
 
 def apply_appends(
