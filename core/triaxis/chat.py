@@ -20,13 +20,14 @@ from triaxis.model.where import Where
 from triaxis.recall.request import MAX_LIMIT
 from triaxis.recall.result import Recall
 
-__all__ = ["Chat", "ChatOptions", "MissingUserError", "TimeLimitError", "require_user"]
+__all__ = ["Chat", "ChatOptions", "MissingUserError", "TimeLimitError", "require_user", "without_context"]
 
 T = TypeVar("T")
 Action = Literal["recall", "remember"]
 
 _log = logging.getLogger(__name__)
 _THREADS = 32
+_CONTEXT_START, _CONTEXT_END = "<memories>\nFrom long-term memory", "</memories>"
 
 
 class MissingUserError(InvalidInputError):
@@ -46,6 +47,12 @@ def require_user(user_id: object, *, hint: str = "Pass user_id.") -> str:
     if user_id is None or (isinstance(user_id, str) and not user_id.strip()):
         raise MissingUserError(f"No user id was found. {hint}")
     return identifier(str(user_id) if type(user_id) is int or isinstance(user_id, UUID) else user_id, "user_id")
+
+
+def without_context(text: str) -> str:
+    """Remove recalled context from a message's text, so that a memory is never remembered again."""
+    first, *rest = text.split(_CONTEXT_START)
+    return first + "".join(part.partition(_CONTEXT_END)[2] for part in rest)
 
 
 class ChatOptions(TypedDict, total=False):
