@@ -3,6 +3,11 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from triaxis.front.domains import Domains
+from triaxis.front.foresight import Foresight
+from triaxis.front.graph import Graph
+from triaxis.front.knowledge import Knowledge
+from triaxis.front.learning import Learning
 from triaxis.front.reading import Reading
 from triaxis.front.writing import Writing
 from triaxis.services import Services
@@ -12,7 +17,7 @@ if TYPE_CHECKING:
     from triaxis.items import Items
 
 
-class Memory(Reading, Writing):
+class Memory(Knowledge, Learning, Graph, Domains, Foresight, Reading, Writing):
     """Long-term memory for any number of users, safe to share between threads.
 
     Each method has an async twin with the same arguments: `aadd`, `arecall` and so on.

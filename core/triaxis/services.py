@@ -1,6 +1,9 @@
 """The parts of an open store, which the write path, recall and consolidation steps share."""
 
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from threading import RLock
+from typing import TypeVar, cast
 
 from triaxis.embedding.service import Embeddings
 from triaxis.indexing import Indexing
@@ -8,6 +11,22 @@ from triaxis.ledger.database import Database
 from triaxis.model.times import Clock
 from triaxis.recall.cache import WorkingSets
 from triaxis.settings import Settings
+
+
+class Part:
+    """Something that a feature keeps while a store is open, such as a connection or a buffer."""
+
+    def __init__(self, services: "Services") -> None:
+        self.services = services
+
+    def flush(self) -> None:
+        """Write what is buffered. It is called before background work."""
+
+    def close(self) -> None:
+        """Release what is held. The ledger is still open."""
+
+
+PartT = TypeVar("PartT", bound=Part)
 
 
 @dataclass(frozen=True)
@@ -20,10 +39,27 @@ class Services:
     embeddings: Embeddings
     indexing: Indexing
     cache: WorkingSets
+    _parts: dict[type[Part], Part] = field(default_factory=dict)
+    _parts_lock: RLock = field(default_factory=RLock)
+
+    def enabled(self, name: str) -> bool:
+        """Say whether a channel, step or mechanism is on."""
+        return name not in self.settings.disabled
+
+    def part(self, kind: type[PartT]) -> PartT:
+        """Return the store's one instance of a part, making it on first use."""
+        with self._parts_lock:
+            if kind not in self._parts:
+                self._parts[kind] = kind(self)
+            return cast(PartT, self._parts[kind])
+
+    def flush(self) -> None:
+        """Write what the parts have buffered."""
+        for part in list(self._parts.values()):
+            part.flush()
 
     def close(self) -> None:
         """Release threads, memory and files."""
-        self.cache.close()
-        self.embeddings.close()
-        self.indexing.close()
-        self.database.close()
+        with ExitStack() as closing:
+            for held in (self.database, self.indexing, self.embeddings, self.cache, *self._parts.values()):
+                closing.callback(held.close)

@@ -20,7 +20,9 @@ class _Loss:
     """Each piece of evidence competes, with all its passages, against the candidates that are not evidence."""
 
     def __init__(self, examples: Sequence[Example]) -> None:
-        examples = [example for example in examples if 0 < np.count_nonzero(example.answers >= 0) < len(example.answers)]
+        examples = [
+            example for example in examples if 0 < np.count_nonzero(example.answers >= 0) < len(example.answers)
+        ]
         self.features = sorted({feature for example in examples for feature in example.features})
         self.intents = sorted({intent for example in examples for intent in example.intents})
         self._blocks = [
@@ -46,7 +48,9 @@ class _Loss:
     def __call__(self, flat: Floats) -> tuple[float, Floats]:
         weights = flat.reshape(len(self.intents), -1)
         by_question = (self._strengths @ weights).astype(np.float32)
-        scores = np.concatenate([row @ block for row, block in zip(by_question, self._blocks, strict=True)]) + self._fixed
+        scores = (
+            np.concatenate([row @ block for row, block in zip(by_question, self._blocks, strict=True)]) + self._fixed
+        )
         odds = np.exp(np.clip(scores, -200, 200))
         rivals = np.bincount(self._question, odds * ~self._is_answer)[self._question_of_piece]
         own = np.bincount(self._piece, odds[self._is_answer])
@@ -55,7 +59,9 @@ class _Loss:
         slope = odds * np.bincount(self._question_of_piece, self._worth / (own + rivals))[self._question]
         slope[self._is_answer] = -odds[self._is_answer] * (self._worth * rivals / (own * (own + rivals)))[self._piece]
         slopes = np.split(slope.astype(np.float32), self._ends[:-1])
-        gradient = self._strengths.T @ np.array([block @ part for block, part in zip(self._blocks, slopes, strict=True)])
+        gradient = self._strengths.T @ np.array(
+            [block @ part for block, part in zip(self._blocks, slopes, strict=True)]
+        )
         return float(loss), (gradient + 2 * self._penalty * weights).ravel()
 
 

@@ -1,12 +1,16 @@
 """Running the channels over a working set, and gathering what they say about a shortlist."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
+from opentelemetry.trace import Span
 
 from triaxis.arrays import Floats, Mask
 from triaxis.errors import describe
 from triaxis.recall.channels.base import Channel, Finding, Search
+from triaxis.recall.channels.graph import search_graph
 from triaxis.recall.channels.keyword import search_keywords
 from triaxis.recall.channels.time import search_times
 from triaxis.recall.channels.vector import search_vectors
@@ -15,7 +19,12 @@ from triaxis.recall.ranking import Features
 from triaxis.recall.shortlist import Shortlist
 from triaxis.telemetry import RECORD_COUNT, span
 
-CHANNELS: dict[str, Channel] = {"vector": search_vectors, "keyword": search_keywords, "time": search_times}
+CHANNELS: dict[str, Channel] = {
+    "vector": search_vectors,
+    "keyword": search_keywords,
+    "time": search_times,
+    "graph": search_graph,
+}
 
 
 @dataclass(frozen=True)
@@ -31,17 +40,25 @@ class Evidence:
     intents: dict[str, float]
 
 
+@contextmanager
+def optional(name: str, degraded: dict[str, str]) -> Iterator[Span]:
+    """Run a channel in its own span. If it fails, recall goes on without it and says so."""
+    try:
+        with span(f"channel.{name}") as current:
+            yield current
+    except Exception as error:
+        degraded[name] = describe(error)
+
+
 def gather(search: Search, degraded: dict[str, str]) -> Evidence | None:
-    """Search every channel. One that fails is left out, and named in `degraded`."""
+    """Search every channel, and return `None` if none found anything."""
     findings: dict[str, Finding] = {}
     for name, channel in CHANNELS.items():
-        try:
-            with span(f"channel.{name}") as current:
+        if search.services.enabled(name):
+            with optional(name, degraded) as current:
                 if finding := channel(search, findings):
                     findings[name] = finding
                 current.set_attribute(RECORD_COUNT, len(finding.nominees) if finding else 0)
-        except Exception as error:
-            degraded[name] = describe(error)
 
     shortlist = Shortlist(search.memories, [finding.nominees for finding in findings.values()], search.visible)
     if not len(shortlist):

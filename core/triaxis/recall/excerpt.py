@@ -22,8 +22,10 @@ from triaxis.ledger.queue import unread_changes
 from triaxis.ledger.rows import Change, MemoryRow
 from triaxis.ledger.vectors import read_vectors
 from triaxis.model.where import Where
+from triaxis.recall.channels.graph import graph_candidates
 from triaxis.recall.channels.keyword import rarity, saturate
 from triaxis.recall.channels.time import AFTERWARDS, BEFOREHAND, MOST_PERIODS
+from triaxis.recall.evidence import optional
 from triaxis.recall.query import Query
 from triaxis.recall.request import Request
 from triaxis.recall.working_set import WorkingSet
@@ -36,6 +38,8 @@ _REACH = 2
 
 class Excerpt(WorkingSet):
     """Part of an owner's memories, with the term statistics of the whole."""
+
+    is_whole = False
 
     def __init__(self, head: Head, totals: Totals, frequencies: Counter[str]) -> None:
         super().__init__(head)
@@ -83,6 +87,9 @@ class ExcerptLoader:
             if dated := dated if allowed is None else dated & allowed:
                 chosen += self._first(by_keyword, dated) + self._first(sorted(dated), None)
                 chosen += self._scan(connection, vector, sorted(dated))
+            if self._services.enabled("graph"):
+                with optional("graph", self._degraded):
+                    chosen += graph_candidates(self._services, connection, self._head, query, chosen)
             around = candidates.numbers_around(connection, owner, list(set(chosen)), reach=_REACH)
             excerpt = Excerpt(self._head, self._totals, frequencies)
             excerpt.load(connection, list(around.union(chosen, also)))

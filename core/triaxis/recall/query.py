@@ -27,6 +27,8 @@ class Query:
     """The speakers whom it names, in order."""
     periods: list[tuple[int, int]]
     intents: set[str]
+    focus: tuple[int, ...] = ()
+    """The numbers of the session's latest passages."""
 
 
 def read_query(text: str, now: datetime, speakers: tuple[str, ...]) -> Query:

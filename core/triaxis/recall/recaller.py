@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
 from triaxis.arrays import Floats
+from triaxis.domains.routing import route
 from triaxis.errors import EmbedderError, describe
 from triaxis.ledger.owners import Head
+from triaxis.predictions.served import ServedPredictions
 from triaxis.recall.channels.base import QueryVector, Search
-from triaxis.recall.evidence import Evidence, gather
+from triaxis.recall.channels.prospective import search_predictions
+from triaxis.recall.evidence import Evidence, gather, optional
 from triaxis.recall.expansion import expand
+from triaxis.recall.focus import with_focus
 from triaxis.recall.hits import choose_hits, demotions
 from triaxis.recall.query import Query, read_query
 from triaxis.recall.ranking import fitted_weights, reciprocal_ranks, weigh
@@ -19,6 +24,8 @@ from triaxis.recall.result import Recall
 from triaxis.recall.sources import source_for
 from triaxis.recall.visibility import visible_rows
 from triaxis.services import Services
+from triaxis.strength.ranking import strength_shares
+from triaxis.strength.usage import UsageLog
 from triaxis.telemetry import RECORD_COUNT, span
 
 
@@ -27,6 +34,7 @@ class Recaller:
 
     def __init__(self, services: Services, head: Head, request: Request) -> None:
         self._services = services
+        self._head = head
         self._request = request
         self._degraded: dict[str, str] = {}
         self._fresh_vectors: dict[int, Floats] = {}
@@ -37,14 +45,17 @@ class Recaller:
         with self.evidence() as evidence:
             if evidence is None:
                 return Recall(degraded=self._degraded)
-            hits = choose_hits(evidence, self._shares(evidence), self._request.limit)
-            embedded = evidence.search.memories["embedded"]
-            return Recall(hits=hits, degraded=self._degraded, unembedded=len(embedded) - np.count_nonzero(embedded))
+            found = self._result(evidence)
+        self._services.part(UsageLog).served(self._head, self._request, found)
+        if found.predictions:
+            self._services.part(ServedPredictions).served(self._head, self._request, found.predictions)
+        return found
 
     @contextmanager
     def evidence(self) -> Iterator[Evidence | None]:
         """Lend what the channels found, which is valid while the block runs."""
         query = read_query(self._request.text, self._request.now, self._source.speakers)
+        query = with_focus(query, self._services, self._head, self._request)
         embedded = self._embed(query)
         if self._services.settings.pseudo_relevance_feedback:
             with self._search(query, embedded) as first:
@@ -52,6 +63,20 @@ class Recaller:
                     query, embedded = expand(first, np.sum(list(self._shares(first).values()), axis=0))
         with self._search(query, embedded) as evidence:
             yield evidence
+
+    def _result(self, evidence: Evidence) -> Recall:
+        search = evidence.search
+        predictions = []
+        if self._services.enabled("prospective"):
+            with optional("prospective", self._degraded):
+                predictions = search_predictions(search)
+        return Recall(
+            hits=choose_hits(evidence, self._shares(evidence), self._request.limit),
+            predictions=predictions,
+            activation=search.route.activation,
+            degraded=self._degraded,
+            unembedded=len(search.memories) - np.count_nonzero(search.memories["embedded"]),
+        )
 
     def _embed(self, query: Query) -> QueryVector | None:
         """Embed the query, and beside it the newest memories that the worker has not reached."""
@@ -73,11 +98,16 @@ class Recaller:
     @contextmanager
     def _search(self, query: Query, embedded: QueryVector | None) -> Iterator[Evidence | None]:
         fresh = self._fresh_vectors
-        memories = self._source.load(query, embedded.vector if embedded else None, list(fresh))
+        memories = self._source.load(query, embedded.vector if embedded else None, [*fresh, *query.focus])
         with memories.lock:
             if known := [number for number in fresh if number in memories.row_of]:
                 memories.set_vectors([memories.row_of[number] for number in known], np.array([fresh[n] for n in known]))
-            search = Search(self._request, query, embedded, memories, visible_rows(memories, self._request))
+            search = Search(
+                self._services, self._request, query, embedded, memories, visible_rows(memories, self._request)
+            )
+            if self._services.enabled("routing"):
+                with optional("routing", self._degraded):
+                    search = replace(search, route=route(search))
             yield gather(search, self._degraded)
 
     def _shares(self, evidence: Evidence) -> dict[str, Floats]:
@@ -85,4 +115,4 @@ class Recaller:
             shares = reciprocal_ranks(evidence.scores)
         else:
             shares = weigh(evidence.features, evidence.intents, fitted_weights())
-        return shares | {"demoted": demotions(evidence)}
+        return shares | {"demoted": demotions(evidence)} | strength_shares(evidence)

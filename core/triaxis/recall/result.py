@@ -6,6 +6,8 @@ from pydantic import BaseModel, Field
 
 from triaxis.errors import InvalidInputError
 from triaxis.ledger.rows import new_id
+from triaxis.model.domains import Activation
+from triaxis.model.predictions import Prediction
 from triaxis.model.records import Hit
 from triaxis.recall.context import TokenCounter, estimate_tokens, render
 
@@ -16,6 +18,8 @@ class Recall(BaseModel, frozen=True):
     id: str = Field(default_factory=new_id)
     hits: list[Hit] = []
     """Best first."""
+    predictions: list[Prediction] = []
+    activation: Activation = Activation()
     degraded: dict[str, str] = {}
     """The parts that failed or timed out, each with the reason. Empty when all went well."""
     unembedded: int = 0

@@ -1,22 +1,24 @@
 """One owner's memories as arrays. A memory's place in them is its row."""
 
+from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import count
 from threading import RLock
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from triaxis.arrays import Floats, Ints, Mask, with_room
+from triaxis.ledger.database import Database
 from triaxis.ledger.memories import read_memories, read_sources
 from triaxis.ledger.owners import Head
 from triaxis.ledger.queue import changes_between
-from triaxis.ledger.rows import Change, MemoryRow, Source
+from triaxis.ledger.rows import PASSAGE, Change, MemoryRow, Source
 from triaxis.ledger.vectors import read_vectors
-from triaxis.model.axes import Role
+from triaxis.model.axes import Role, Tense
 from triaxis.model.times import DAY, HOUR, NEVER
 from triaxis.recall.term_index import TermIndex
 
@@ -38,6 +40,12 @@ _COLUMNS = {
     "role": np.int8,
     "traits": np.int32,
     "length": np.float32,
+    "importance": np.float32,
+    "surprise": np.float32,
+    "intensity": np.float32,
+    "valence": np.float32,
+    "is_passage": np.bool_,
+    "ranked": np.bool_,  # predictions have a channel of their own
 }
 _LINKS = {"before": np.intp, "after": np.intp, "embedded": np.bool_}
 
@@ -52,6 +60,31 @@ class Scope(NamedTuple):
     metadata: str | None
 
 
+class Overlay(ABC):
+    """A feature's own arrays over a working set, made on first use and kept current with it."""
+
+    listens: ClassVar[frozenset[Change]]
+
+    def __init__(self, memories: "WorkingSet") -> None:
+        self.memories = memories
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly how much memory this takes, for the cache's budget."""
+        return 0
+
+    @abstractmethod
+    def update(self, connection: Connection, numbers: Sequence[int] | None) -> None:
+        """Take in the changes to these memories, or to all.
+
+        The ledger may be ahead of the working set, so a change can be seen twice, and memories that are not in
+        `memories.row_of` must be passed over.
+        """
+
+
+OverlayT = TypeVar("OverlayT", bound=Overlay)
+
+
 def estimate_bytes(memories: int, characters: int, dimensions: int) -> int:
     """Estimate a working set's size, spare rows and Python objects included."""
     return memories * (5 * dimensions + 1200) + 4 * characters
@@ -59,6 +92,9 @@ def estimate_bytes(memories: int, characters: int, dimensions: int) -> int:
 
 class WorkingSet:
     """Memories, their vectors, terms and neighbours. Hold `lock` to read or change it."""
+
+    is_whole = True
+    """Whether it holds all the owner's memories."""
 
     def __init__(self, head: Head) -> None:
         self.head = head
@@ -76,6 +112,7 @@ class WorkingSet:
         self.filter_results: dict[str, Mask] = {}
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(0, kind) for name, kind in (_COLUMNS | _LINKS).items()}
         self._last_in_session: dict[str, int] = {}
+        self._overlays: dict[type[Overlay], Overlay] = {}
         self._term_count = 0
         self._characters = 0
 
@@ -89,7 +126,8 @@ class WorkingSet:
     @property
     def nbytes(self) -> int:
         """Roughly how much memory this takes."""
-        return estimate_bytes(len(self), self._characters, self.vectors.shape[1])
+        overlays = sum(overlay.nbytes for overlay in self._overlays.values())
+        return estimate_bytes(len(self), self._characters, self.vectors.shape[1]) + overlays
 
     def statistics(self, terms: Sequence[str]) -> tuple[int, int, list[int]]:
         """Return what BM25 needs: how many memories and terms the owner has, and how many memories hold each term."""
@@ -103,9 +141,25 @@ class WorkingSet:
     def catch_up(self, connection: Connection, head: Head) -> None:
         """Replay the change log up to a later head of the same epoch."""
         changes = changes_between(connection, head.owner, self.head.sequence, head.sequence)
-        self._read_memories(connection, list({change.number for change in changes if change.kind != Change.EMBEDDED}))
-        self._read_vectors(connection, [change.number for change in changes if change.kind == Change.EMBEDDED])
+
+        def changed(kinds: Collection[Change]) -> list[int]:
+            return sorted({change.number for change in changes if change.kind in kinds})
+
+        self._read_memories(connection, changed({Change.ADDED, Change.UPDATED}))
+        self._read_vectors(connection, changed({Change.EMBEDDED}))
         self.head = head
+        for overlay in self._overlays.values():
+            if numbers := changed(overlay.listens):
+                overlay.update(connection, numbers)
+
+    def overlay(self, kind: type[OverlayT], database: Database) -> OverlayT:
+        """Return a feature's overlay."""
+        if kind not in self._overlays:
+            made = kind(self)
+            with database.read() as connection:
+                made.update(connection, None if self.is_whole else list(self.row_of))
+            self._overlays[kind] = made
+        return cast(OverlayT, self._overlays[kind])
 
     def set_vectors(self, rows: Ints | list[int], vectors: Floats) -> None:
         """Give rows their vectors."""
@@ -143,7 +197,8 @@ class WorkingSet:
             return row
         self.memories.append(memory)
         self.sources.append(sources)
-        self.terms.add(row, memory.terms)
+        if memory.tense == Tense.RETROSPECTIVE:
+            self.terms.add(row, memory.terms)
         self._term_count += memory.length
         self._characters += len(memory.text) + len(memory.metadata or "")
         if memory.speaker and memory.role == Role.USER and memory.speaker not in self.speaker_codes:
@@ -164,7 +219,7 @@ class WorkingSet:
             if previous.position == memory.position - 1 and abs(memory.at - previous.at) <= _LONGEST_PAUSE:
                 before[row], after[last] = last, row
 
-    def _values(self, row: int) -> tuple[int, ...]:
+    def _values(self, row: int) -> tuple[float, ...]:
         memory, sources = self.memories[row], self.sources[row]
         return (
             memory.at,
@@ -180,6 +235,12 @@ class WorkingSet:
             ROLE_CODES[memory.role],
             memory.traits,
             memory.length,
+            memory.importance,
+            memory.surprise,
+            memory.intensity,
+            memory.valence,
+            memory.kind == PASSAGE,
+            memory.tense == Tense.RETROSPECTIVE,
         )
 
 

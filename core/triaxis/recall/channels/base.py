@@ -1,17 +1,19 @@
 """What a channel is given, and what it hands to the ranker."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from triaxis.arrays import Floats, Ints, Mask
+from triaxis.domains.route import Route
 from triaxis.embedding.profile import Reading
 from triaxis.recall.query import Query
 from triaxis.recall.request import Request
 from triaxis.recall.shortlist import Shortlist
-from triaxis.recall.working_set import WorkingSet
+from triaxis.recall.working_set import OverlayT, WorkingSet
+from triaxis.services import Services
 
 
 class QueryVector(NamedTuple):
@@ -25,16 +27,23 @@ class QueryVector(NamedTuple):
 class Search:
     """One query over one working set, whose lock is held."""
 
+    services: Services
     request: Request
     query: Query
     embedded: QueryVector | None
     memories: WorkingSet
     visible: Mask | None
+    route: Route = field(default_factory=Route)
+
+    def overlay(self, kind: type[OverlayT]) -> OverlayT:
+        """Return a feature's arrays over the working set."""
+        return self.memories.overlay(kind, self.services.database)
 
     def only_visible(self, scores: Floats) -> Floats:
         """Zero the hidden rows' scores, and append the zero that `NO_ROW` reads."""
         padded = np.zeros(len(scores) + 1, np.float32)
-        padded[:-1] = scores if self.visible is None else scores * self.visible
+        ranked = self.memories["ranked"]
+        np.multiply(scores, ranked if self.visible is None else ranked & self.visible, out=padded[:-1])
         return padded
 
 

@@ -5,6 +5,12 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from triaxis.settings.domains import DomainSettings
+from triaxis.settings.graph import GraphSettings
+from triaxis.settings.llm import LlmSettings
+from triaxis.settings.privacy import PrivacySettings
+from triaxis.settings.strength import StrengthSettings
+
 
 class Limits(BaseModel):
     """Sizes past which a call is refused."""
@@ -18,7 +24,7 @@ class Limits(BaseModel):
     metadata_bytes: PositiveInt = 65_536
 
 
-class Settings(BaseSettings):
+class Settings(BaseSettings, LlmSettings, StrengthSettings, GraphSettings, DomainSettings, PrivacySettings):
     """How a `Memory` behaves. A nested setting's variable has two underscores: `TRIAXIS_LIMITS__MESSAGE_CHARS`."""
 
     model_config = SettingsConfigDict(env_prefix="TRIAXIS_", env_nested_delimiter="__", frozen=True)
@@ -50,6 +56,9 @@ class Settings(BaseSettings):
     """Search a second time with words and vectors from the best first hits."""
     rerank_depth: PositiveInt = 30
     """How many hits a `reranker` is shown."""
+
+    disabled: frozenset[str] = frozenset()
+    """Channels, consolidation steps and mechanisms to turn off, by name."""
 
     trace_text: bool = False
     """Put queries and recalled text in OpenTelemetry spans."""

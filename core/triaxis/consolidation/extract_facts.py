@@ -1,0 +1,13 @@
+"""ExtractFacts."""
+
+from triaxis.consolidation.step import Batch, Step
+
+
+class ExtractFacts(Step):
+    """Not built yet."""
+
+    def available(self) -> bool:
+        return False
+
+    def run(self, batch: Batch) -> None:
+        raise NotImplementedError

@@ -1,0 +1,13 @@
+"""Link."""
+
+from triaxis.consolidation.step import Batch, Step
+
+
+class Link(Step):
+    """Not built yet."""
+
+    def available(self) -> bool:
+        return False
+
+    def run(self, batch: Batch) -> None:
+        raise NotImplementedError

@@ -1,0 +1,13 @@
+"""SyncGraph."""
+
+from triaxis.consolidation.step import Batch, Step
+
+
+class SyncGraph(Step):
+    """Not built yet."""
+
+    def available(self) -> bool:
+        return False
+
+    def run(self, batch: Batch) -> None:
+        raise NotImplementedError

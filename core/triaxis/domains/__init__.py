@@ -1,0 +1,1 @@
+"""The domain axis: topics learned from each user's memories, and routing by them."""

@@ -1,0 +1,7 @@
+"""The domain axis."""
+
+from triaxis.front.base import Front
+
+
+class Domains(Front):
+    """The domain axis."""

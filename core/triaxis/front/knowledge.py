@@ -1,0 +1,7 @@
+"""What is known about a user."""
+
+from triaxis.front.base import Front
+
+
+class Knowledge(Front):
+    """What is known about a user."""

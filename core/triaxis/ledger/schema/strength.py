@@ -1,0 +1,1 @@
+"""Tables for use, feedback and the log of recalls."""

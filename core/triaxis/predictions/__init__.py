@@ -1,0 +1,1 @@
+"""The time axis: predictions about a user, checked against what then happens."""

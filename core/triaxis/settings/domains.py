@@ -1,0 +1,7 @@
+"""Settings for the domain axis."""
+
+from pydantic import BaseModel
+
+
+class DomainSettings(BaseModel):
+    """Part of `Settings`."""

@@ -1,0 +1,7 @@
+"""Settings for the memory graph."""
+
+from pydantic import BaseModel
+
+
+class GraphSettings(BaseModel):
+    """Part of `Settings`."""

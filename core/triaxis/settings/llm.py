@@ -1,0 +1,7 @@
+"""Settings for the optional LLM."""
+
+from pydantic import BaseModel
+
+
+class LlmSettings(BaseModel):
+    """Part of `Settings`."""

@@ -1,0 +1,7 @@
+"""Settings for personal data."""
+
+from pydantic import BaseModel
+
+
+class PrivacySettings(BaseModel):
+    """Part of `Settings`."""

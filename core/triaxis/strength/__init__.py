@@ -1,0 +1,1 @@
+"""How firmly a memory is held: surprise, arousal, importance, decay, use and feedback."""
