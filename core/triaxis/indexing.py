@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from threading import Lock
+from threading import RLock
 from typing import Protocol
 
 from triaxis import plugins
@@ -12,6 +12,7 @@ from triaxis.ledger.database import Database
 from triaxis.ledger.info import read_info, write_info
 from triaxis.ledger.queue import restart_steps
 from triaxis.ledger.rows import new_id
+from triaxis.ledger.vectors import read_vectors
 from triaxis.settings import Settings
 
 STEP = "index_vectors"
@@ -48,7 +49,7 @@ class Indexing:
 
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
-        self._lock = Lock()
+        self._lock = RLock()
         self._closed = False
         self._index: VectorIndex | None = None
         if settings.vector_index:
@@ -65,8 +66,8 @@ class Indexing:
                     restart_steps(connection, [STEP])
             return True
 
-    def upsert(self, owner: int, numbers: Sequence[int], vectors: Floats) -> None:
-        """Feed the index, after `reconcile` said yes."""
+    def feed(self, owner: int, numbers: Sequence[int]) -> None:
+        """Copy these memories' vectors to the index, after `reconcile` said yes."""
         with self._lock:
             if self._closed or self._index is None:
                 raise StorageError("The vector index is closed.")
@@ -74,13 +75,18 @@ class Indexing:
                 self._index.reset(identity := new_id())
                 with self._database.write() as connection:
                     write_info(connection, IDENTITY, identity)
-            self._index.upsert(owner, numbers, vectors)
+            # Read last: a re-index from here on clears the token, so the old model's vectors cannot outlive it.
+            with self._database.read() as connection:
+                found, vectors = read_vectors(connection, owner, numbers)
+            if len(found):
+                self._index.upsert(owner, found.tolist(), vectors)
 
     def search(self, owner: int, vector: Floats, count: int) -> list[int] | None:
         """Return the nearest among the vectors fed so far, or `None` if the index cannot answer."""
-        if self._index is None or not self.reconcile() or not self._fed():
-            return None
-        return self._index.search(owner, vector, count)
+        with self._lock:
+            if self._index is None or not self.reconcile() or not self._fed():
+                return None
+            return self._index.search(owner, vector, count)
 
     def close(self) -> None:
         """Let another process have the index."""

@@ -2,7 +2,6 @@
 
 from triaxis.consolidation.step import Batch, Step
 from triaxis.ledger.rows import Change
-from triaxis.ledger.vectors import read_vectors
 
 
 class IndexVectors(Step):
@@ -18,7 +17,4 @@ class IndexVectors(Step):
         return self.services.indexing.reconcile()
 
     def run(self, batch: Batch) -> None:
-        with self.services.database.read() as connection:
-            numbers, vectors = read_vectors(connection, batch.head.owner, batch.numbers)
-        if len(numbers):
-            self.services.indexing.upsert(batch.head.owner, numbers.tolist(), vectors)
+        self.services.indexing.feed(batch.head.owner, batch.numbers)

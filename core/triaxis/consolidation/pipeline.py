@@ -8,7 +8,7 @@ from datetime import datetime
 
 from triaxis import plugins
 from triaxis.consolidation.step import Batch, Step
-from triaxis.errors import EmbedderMismatchError, describe
+from triaxis.errors import ConfigurationError, EmbedderMismatchError, describe
 from triaxis.ledger import queue
 from triaxis.ledger.owners import head_of
 from triaxis.ledger.writer import Writer
@@ -33,13 +33,32 @@ class Run:
         return self.reports.setdefault(step, StepReport(name=step))
 
 
+class _Unloadable(Step):
+    """Stands in for a step that cannot start, so that it fails as any other does and its work is kept."""
+
+    def __init__(self, services: Services, cause: str) -> None:
+        super().__init__(services)
+        self._cause = cause
+
+    def run(self, batch: Batch) -> None:
+        raise ConfigurationError(f"The step cannot be loaded: {self._cause}")
+
+
+def _load_step(name: str, services: Services) -> Step:
+    try:
+        step: Step = plugins.load("steps", name)(services)
+    except Exception as error:
+        return _Unloadable(services, describe(error))
+    return step
+
+
 class Pipeline:
     """The registered steps, in order. One that fails keeps its place in the log and does not hold up the rest."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
         self._database = services.database
-        steps = {name: plugins.load("steps", name)(services) for name in plugins.registered("steps")}
+        steps = {name: _load_step(name, services) for name in plugins.registered("steps")}
         self.steps: dict[str, Step] = dict(sorted(steps.items(), key=lambda item: (item[1].order, item[0])))
 
     def work(self, owner: int, run: Run) -> bool:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from threading import Lock
 from typing import TypeVar
 
@@ -14,6 +14,7 @@ from sqlalchemy import Connection
 from triaxis.arrays import Floats, unit
 from triaxis.embedding.embedder import as_embedder, name_of
 from triaxis.embedding.onnx import OnnxEmbedder
+from triaxis.embedding.pool import DaemonPool
 from triaxis.embedding.profile import EmbedderProfile, fingerprint_text, measure
 from triaxis.errors import EmbedderError, EmbedderMismatchError, TriaxisError
 from triaxis.ledger.database import Database
@@ -34,7 +35,7 @@ class Embeddings:
         self._database = database
         self._patience = patience
         self._profile: EmbedderProfile | None = None
-        self._pool = ThreadPoolExecutor(32, "triaxis-embed")
+        self._pool = DaemonPool(32, "triaxis-embed")
         self._resting_until = 0.0
         # Recall embeds new memories before the worker does; this spares the worker doing it again.
         self._recent: FIFOCache[str, Floats] = FIFOCache(1024)
@@ -119,7 +120,7 @@ class Embeddings:
 
     def close(self) -> None:
         """Stop the threads, without waiting for a stuck embedder."""
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._pool.close()
 
     def _wait(self, future: Future[T], deadline: float) -> T:
         try:

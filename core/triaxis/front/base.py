@@ -123,6 +123,8 @@ def _shut_down(worker: Worker, services: Services, drain_seconds: float) -> None
 
 
 def _read_settings(given: Settings | Mapping[str, Any] | None) -> Settings:
+    if not isinstance(given, Settings | Mapping | None):
+        raise ConfigurationError(f"settings must be a Settings or a dict, not {type(given).__name__}")
     try:
         return given if isinstance(given, Settings) else Settings(**(given or {}))
     except ValidationError as error:

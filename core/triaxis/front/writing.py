@@ -7,14 +7,14 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from triaxis.errors import InvalidInputError
+from triaxis.errors import InvalidInputError, TriaxisError, describe
 from triaxis.front.base import async_twin
 from triaxis.front.upkeep import Upkeep
 from triaxis.ledger.owners import ensure_head
 from triaxis.ledger.writer import Writer
 from triaxis.model.checks import identifier
 from triaxis.model.messages import Messages
-from triaxis.model.reports import Added
+from triaxis.model.reports import Added, Consolidation, StepReport
 from triaxis.model.times import When, to_micros
 from triaxis.telemetry import OPERATION, RECORD_COUNT, span
 from triaxis.write.commit import commit
@@ -51,7 +51,7 @@ class Writing(Upkeep):
             at: When the messages were sent; now by default. "Yesterday" in them counts from this.
             metadata: JSON to filter by.
             expires: When, or after how long, the messages stop being recalled and listed.
-            wait: Consolidate before returning.
+            wait: Consolidate before returning. A failure there is reported in the result, not raised.
         """
         with span("add", {OPERATION: "create_memory"}) as current:
             identifier(user_id, "user_id")
@@ -60,7 +60,8 @@ class Writing(Upkeep):
             )
             # Reading the text now keeps that work out of the write lock.
             current.set_attribute("triaxis.passages", sum(len(draft.passages) for draft in drafts))
-            added = self._store(user_id, partial(plan_messages, drafts=drafts), wait=wait)
+            present = to_micros(self._services.clock())
+            added = self._store(user_id, partial(plan_messages, drafts=drafts, present=present), wait=wait)
             current.set_attribute(RECORD_COUNT, len(added.stored))
             return added
 
@@ -106,4 +107,11 @@ class Writing(Upkeep):
                 stored = commit(writer, plan, to_micros(self._services.clock()))
         self._has_written = True
         skipped = sorted(plan.skipped, key=lambda message: message.index)
-        return Added(stored=stored, skipped=skipped, consolidation=self.consolidate(user_id=user_id) if wait else None)
+        return Added(stored=stored, skipped=skipped, consolidation=self._settle(user_id) if wait else None)
+
+    def _settle(self, user_id: str) -> Consolidation:
+        # The messages are stored by now, and a caller who saw an error would send them again.
+        try:
+            return self.consolidate(user_id=user_id)
+        except TriaxisError as error:
+            return Consolidation(steps=[StepReport(name="consolidate", error=describe(error))])

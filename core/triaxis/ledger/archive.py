@@ -17,6 +17,7 @@ class Archived(NamedTuple):
     id: str
     digest: bytes
     from_history: bool
+    expires: int | None
 
 
 _OWN = select(*(messages.c[name] for name in Archived._fields)).where(messages.c.owner == bindparam("owner"))

@@ -20,7 +20,9 @@ class OwnerQuery:
         self._all = query.where(owner == bindparam("owner"))
         self._some = self._all.where(number.in_(bindparam("numbers")))
 
-    def __call__(self, connection: Connection, owner: int, numbers: Sequence[int] | None) -> Iterator[Row[*tuple[Any, ...]]]:
+    def __call__(
+        self, connection: Connection, owner: int, numbers: Sequence[int] | None
+    ) -> Iterator[Row[*tuple[Any, ...]]]:
         """Yield the rows for these numbers, or for all if `numbers` is `None`."""
         if numbers is None:
             yield from connection.execute(self._all, {"owner": owner}).all()

@@ -14,7 +14,9 @@ from triaxis.model.times import SECOND
 _LEASE = 30 * SECOND
 _LONGEST_BACKOFF = 600 * SECOND
 
-_ENQUEUE = update(jobs).where(jobs.c.owner == bindparam("of"), jobs.c.due_at.is_(None))
+_ENQUEUE = update(jobs).where(
+    jobs.c.owner == bindparam("of"), or_(jobs.c.due_at.is_(None), jobs.c.due_at > bindparam("now"))
+)
 _CURSORS = select(cursors.c.step, cursors.c.sequence).where(cursors.c.owner == bindparam("owner"))
 _CHANGES = (
     select(changes.c.sequence, changes.c.kind, changes.c.number)
@@ -76,8 +78,9 @@ def restart_steps(connection: Connection, steps: Collection[str]) -> None:
 
 
 def enqueue(connection: Connection, owner: int) -> None:
-    """Mark an owner as having work. A job that waits to be retried keeps its time."""
-    connection.execute(_ENQUEUE, {"of": owner, "due_at": _now()})
+    """Mark an owner as having work. A pause after a failure ends, or one broken step would delay all the others."""
+    now = _now()
+    connection.execute(_ENQUEUE, {"of": owner, "now": now, "due_at": now})
 
 
 def due_owners(connection: Connection, limit: int) -> list[int]:

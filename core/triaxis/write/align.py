@@ -7,6 +7,9 @@ from itertools import pairwise
 Turn = tuple[str | None, Hashable]
 """A message's id, if any, and its content."""
 
+# Past this many pairs, very common messages cannot start a match, which spares comparing each "yes" with all others.
+_PAIRS_COMPARED = 1_000_000
+
 
 def align(history: Sequence[Turn], archive: Sequence[Turn]) -> dict[int, int]:
     """Map places in the history to places in the archive. What is left out is new.
@@ -23,18 +26,33 @@ def align(history: Sequence[Turn], archive: Sequence[Turn]) -> dict[int, int]:
             sent = [content for _, content in history[index + 1 : next_index]]
             for offset, which in _match_contents(sent, [archive[candidate][1] for candidate in free]):
                 matches[index + 1 + offset] = free[which]
-    return matches
+    return matches | _match_insertions(history, archive, matches)
+
+
+def _match_insertions(history: Sequence[Turn], archive: Sequence[Turn], matches: dict[int, int]) -> dict[int, int]:
+    """A summary or a new system prompt comes early in the history, but was archived after the turns it precedes."""
+    taken = set(matches.values())
+    free = {content: place for place, (_, content) in enumerate(archive) if place not in taken}
+    earlier = (index for index in range(max(matches, default=0)) if index not in matches)
+    return {index: free.pop(history[index][1]) for index in earlier if history[index][1] in free}
 
 
 def _match_contents(sent: list[Hashable], stored: list[Hashable]) -> list[tuple[int, int]]:
     shortest = min(len(sent), len(stored))
     prefix = next((place for place in range(shortest) if sent[place] != stored[place]), shortest)
-    # A sliding window begins with the archive's last messages.
-    sizes = (size for size in range(shortest, prefix, -1) if stored[-size] == sent[0])
+    # A sliding window begins with the archive's last messages. It wins a tie with a branch, which would supersede.
+    sizes = (size for size in range(shortest, max(prefix - 1, 0), -1) if stored[-size] == sent[0])
     if overlap := next((size for size in sizes if stored[-size:] == sent[:size]), 0):
         return [(offset, len(stored) - overlap + offset) for offset in range(overlap)]
 
-    blocks = SequenceMatcher(None, sent[prefix:], stored[prefix:], autojunk=False).get_matching_blocks()[:-1]
+    # An equal opening may be chance: a window that begins with "yes", as the archive does.
+    starts = (prefix, 0) if 0 < prefix < shortest else (prefix,)
+    return max((_match_runs(sent, stored, start) for start in starts), key=len)
+
+
+def _match_runs(sent: list[Hashable], stored: list[Hashable], prefix: int) -> list[tuple[int, int]]:
+    is_large = len(sent) * len(stored) > _PAIRS_COMPARED
+    blocks = SequenceMatcher(None, sent[prefix:], stored[prefix:], autojunk=is_large).get_matching_blocks()[:-1]
     # One message that equals one from the middle of the archive is someone saying "yes" again.
     while blocks and blocks[-1].size == 1 and prefix + blocks[-1].b + 1 < len(stored):
         blocks.pop()

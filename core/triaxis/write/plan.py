@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from sqlalchemy import Connection
 
 from triaxis.ledger.archive import Archived, held_by_anyone, latest_revisions, said_by_others, session_messages
+from triaxis.ledger.memories import superseded_in_session
 from triaxis.model.axes import Role
 from triaxis.model.reports import Skipped
 from triaxis.write.align import align
@@ -34,23 +36,15 @@ class Plan:
         self.skipped.append(Skipped(index=draft.index, message_id=message_id, reason="duplicate"))
 
 
-def plan_messages(connection: Connection, owner: int, drafts: Sequence[Draft]) -> Plan:
+def plan_messages(connection: Connection, owner: int, drafts: Sequence[Draft], *, present: int) -> Plan:
     """Plan a write in which a message is identified by its session and id. Without an id it is always new."""
     plan = Plan()
     drafts = _drop_empty(plan, drafts)
     known = latest_revisions(connection, owner, list({draft.id for draft in drafts if draft.id}))
     plan.revises = {key: message.number for key, message in known.items()}
-    # Sending a batch again changes nothing, even if the batch revises its own messages.
-    last = {(draft.session, draft.id): draft.digest for draft in drafts}
-    settled = {key for key, message in known.items() if last.get(key) == message.digest}
-    current = {key: message.digest for key, message in known.items()}
-    for draft in drafts:
-        key = (draft.session, draft.id or "")
-        if draft.id and (key in settled or current.get(key) == draft.digest):
-            plan.skip_duplicate(draft, draft.id)
-        else:
-            current[key] = draft.digest
-            plan.store.append(draft)
+    # A message that has expired is stored anew, or the caller would be told that we have what cannot be recalled.
+    lasting = {key: old.digest for key, old in known.items() if old.expires is None or old.expires > present}
+    _store_changed(plan, drafts, lasting)
     return plan
 
 
@@ -59,18 +53,47 @@ def plan_history(connection: Connection, owner: int, drafts: Sequence[Draft], *,
     plan = Plan(from_history=True)
     drafts = _drop_empty(plan, drafts)
     archive = session_messages(connection, owner, session)
-    matches = align([(draft.id, draft.digest) for draft in drafts], [(old.id, old.digest) for old in archive])
+    left = {message for message, _ in superseded_in_session(connection, owner, session)}
+    matches = _match(drafts, archive, left)
     elsewhere = _stored_elsewhere(connection, owner, session, drafts, matches)
+    undecided = []
     for index, draft in enumerate(drafts):
-        old = archive[matches[index]] if index in matches else None
-        if index in elsewhere or (old and old.digest == draft.digest):
-            plan.skip_duplicate(draft, old.id if old else draft.id)
-            continue
-        plan.store.append(draft)
-        if old:
-            plan.revises[session, old.id] = old.number
-    _follow_branch(plan, drafts, archive, matches)
+        if index in elsewhere:
+            plan.skip_duplicate(draft, draft.id)
+        elif index in matches and archive[matches[index]].id != draft.id:
+            plan.skip_duplicate(draft, archive[matches[index]].id)
+        else:
+            undecided.append(draft)
+    plan.revises = {(session, old.id): old.number for old in archive}
+    _store_changed(plan, undecided, {(session, old.id): old.digest for old in archive})
+    _follow_branch(plan, drafts, archive, matches, left)
     return plan
+
+
+def _store_changed(plan: Plan, drafts: Sequence[Draft], digests: dict[tuple[str, str], bytes]) -> None:
+    """Store the drafts whose (session, id) does not already have their content."""
+    # Sending a batch again changes nothing, even if the batch revises its own messages.
+    last = {(draft.session, draft.id): draft.digest for draft in drafts}
+    settled = {key for key, digest in digests.items() if last.get(key) == digest}
+    current = dict(digests)
+    for draft in drafts:
+        key = (draft.session, draft.id or "")
+        if draft.id and (key in settled or current.get(key) == draft.digest):
+            plan.skip_duplicate(draft, draft.id)
+        else:
+            current[key] = draft.digest
+            plan.store.append(draft)
+
+
+def _match(drafts: Sequence[Draft], archive: Sequence[Archived], left: set[int]) -> dict[int, int]:
+    """Align with the present branch if the history reaches its end, so that new turns never pass for abandoned ones."""
+    history = [(draft.id, draft.digest) for draft in drafts]
+    ids = {draft.id for draft in drafts}
+    branch = [place for place, old in enumerate(archive) if old.number not in left or old.id in ids]
+    matches = align(history, [(archive[place].id, archive[place].digest) for place in branch])
+    if len(branch) == len(archive) or len(branch) - 1 in matches.values():
+        return {index: branch[which] for index, which in matches.items()}
+    return align(history, [(old.id, old.digest) for old in archive])
 
 
 def _drop_empty(plan: Plan, drafts: Sequence[Draft]) -> list[Draft]:
@@ -89,6 +112,10 @@ def _stored_elsewhere(
     # The present turn is this user's own, even if someone else once said the same.
     turn = max((index for index, draft in enumerate(drafts) if draft.role is Role.USER), default=0)
     said = said_by_others(connection, owner, session, [draft.digest for index, draft in new.items() if index < turn])
+    # Users who merely share a session id, such as "default", also share the odd "thanks".
+    earlier = [draft.digest in said for index, draft in new.items() if index < turn and draft.role is Role.USER]
+    if earlier and 2 * sum(earlier) <= len(earlier):
+        said = set()
     return {
         index
         for index, draft in new.items()
@@ -96,10 +123,17 @@ def _stored_elsewhere(
     }
 
 
-def _follow_branch(plan: Plan, drafts: Sequence[Draft], archive: Sequence[Archived], matches: dict[int, int]) -> None:
+def _follow_branch(
+    plan: Plan, drafts: Sequence[Draft], archive: Sequence[Archived], matches: dict[int, int], left: set[int]
+) -> None:
     same_ids = [archive[place] for index, place in matches.items() if drafts[index].id == archive[place].id]
     # A single equal message may be chance: a new conversation that also opens with "hi".
     is_same_conversation = bool(same_ids) or len(matches) > 1
-    if is_same_conversation and plan.store and plan.store[-1].index > drafts[max(matches)].index:
-        plan.abandoned = [old.number for old in archive[max(matches.values()) + 1 :] if old.from_history]
-        plan.resumed = [archive[place].number for place in matches.values()]
+    if not (is_same_conversation and plan.store and plan.store[-1].index > drafts[max(matches)].index):
+        return
+    places = sorted(place for index, place in matches.items() if drafts[index].role is not Role.SYSTEM)
+    # A gap is usually trimming, but one that ends in a turn which was left holds the branch that replaced it.
+    gaps = [archive[start + 1 : end] for start, end in pairwise(places) if archive[end].number in left]
+    gaps.append(archive[max(matches.values()) + 1 :])
+    plan.abandoned = [old.number for gap in gaps for old in gap if old.from_history]
+    plan.resumed = [archive[place].number for place in matches.values() if archive[place].number in left]
