@@ -23,6 +23,14 @@ class Change(StrEnum):
     ADDED = "added"
     UPDATED = "updated"
     EMBEDDED = "embedded"
+    USED = "used"
+    """It was served, or got feedback."""
+    LINKED = "linked"
+    """Its entities or links changed."""
+    PLACED = "placed"
+    """Its domains changed."""
+    CHECKED = "checked"
+    """A prediction met an outcome."""
 
 
 class Relation(StrEnum):
