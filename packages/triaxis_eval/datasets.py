@@ -1,12 +1,16 @@
 """Labelled conversations: for each user, their messages, and questions with the messages that answer them."""
 
 import gzip
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
 from triaxis import Memory
+from triaxis_eval.saved_vectors import SavedVectors
 
 RECALL_SETS = ("locomo", "prefeval", "lifebench-zh", "longmemeval-pooled")
 
@@ -40,3 +44,11 @@ def ingest(memory: Memory, histories: list[History]) -> None:
         report = memory.consolidate(user_id=history.user_id, now=history.messages[-1]["at"])
         if not report.ok:
             raise RuntimeError(f"Consolidation failed: {[step.error for step in report.steps if step.error]}")
+
+
+@contextmanager
+def stored(histories: list[History], **settings: Any) -> Iterator[Memory]:
+    """Lend a temporary store that holds these histories."""
+    with TemporaryDirectory() as folder, Memory(folder, embedder=SavedVectors(), settings=settings) as memory:
+        ingest(memory, histories)
+        yield memory

@@ -1,7 +1,7 @@
 """Fitting the ranker's weights with a softmax loss, and testing them on users and sets left out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import mean
 
 import numpy as np
@@ -86,12 +86,16 @@ def recall_under(weights: Weights, example: Example) -> float:
     return example.recall(sum(weigh(features, example.intents, weights).values(), start=example.fixed))
 
 
+def mean_recalls(trials: Iterable[tuple[Weights, Example]]) -> dict[str, float]:
+    """Return each set's recall@10."""
+    recalls = defaultdict(list)
+    for weights, example in trials:
+        recalls[example.data_set].append(recall_under(weights, example))
+    return {name: round(mean(values), 3) for name, values in recalls.items()}
+
+
 def cross_validate(examples: Sequence[Example], fold_of: Callable[[Example], Hashable]) -> dict[str, float]:
     """Return each set's recall@10, every question being scored by weights fitted without its fold."""
-    recalls = defaultdict(list)
-    for fold in dict.fromkeys(map(fold_of, examples)):
-        weights = fit([example for example in examples if fold_of(example) != fold])
-        for example in examples:
-            if fold_of(example) == fold:
-                recalls[example.data_set].append(recall_under(weights, example))
-    return {name: round(mean(values), 3) for name, values in recalls.items()}
+    folds = dict.fromkeys(map(fold_of, examples))
+    without = {fold: fit([example for example in examples if fold_of(example) != fold]) for fold in folds}
+    return mean_recalls((without[fold_of(example)], example) for example in examples)

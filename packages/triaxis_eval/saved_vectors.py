@@ -10,11 +10,13 @@ import numpy as np
 from triaxis import OnnxEmbedder
 from triaxis.extend import Floats
 
+DEFAULT_FILE = Path.home() / ".cache" / "triaxis" / "vectors.sqlite3"
+
 
 class SavedVectors:
     """The default embedder, with its documents' vectors saved in a file. Queries are always embedded afresh."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path = DEFAULT_FILE) -> None:
         self._embedder = OnnxEmbedder()
         self._file = file
         self.name = self._embedder.name

@@ -1,0 +1,5 @@
+"""The `triaxis` command."""
+
+from triaxis_cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,5 @@
+"""`python -m triaxis_cli`."""
+
+from triaxis_cli import main
+
+main()
