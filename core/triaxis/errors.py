@@ -37,6 +37,10 @@ class EmbedderMismatchError(ConfigurationError):
     """The store's vectors were made by another embedder."""
 
 
+class LlmError(TriaxisError):
+    """The LLM could not be reached, or gave no usable answer."""
+
+
 def describe(error: BaseException) -> str:
     """Name a failure for reports and logs. Other libraries' messages may quote user text, so only ours are kept."""
     return f"{type(error).__name__}: {error}" if isinstance(error, TriaxisError) else type(error).__name__

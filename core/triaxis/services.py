@@ -8,6 +8,7 @@ from typing import TypeVar, cast
 from triaxis.embedding.service import Embeddings
 from triaxis.indexing import Indexing
 from triaxis.ledger.database import Database
+from triaxis.llm import Llm
 from triaxis.model.times import Clock
 from triaxis.recall.cache import WorkingSets
 from triaxis.settings import Settings
@@ -39,6 +40,7 @@ class Services:
     embeddings: Embeddings
     indexing: Indexing
     cache: WorkingSets
+    llm: Llm | None = None
     _parts: dict[type[Part], Part] = field(default_factory=dict)
     _parts_lock: RLock = field(default_factory=RLock)
 
@@ -61,5 +63,6 @@ class Services:
     def close(self) -> None:
         """Release threads, memory and files."""
         with ExitStack() as closing:
-            for held in (self.database, self.indexing, self.embeddings, self.cache, *self._parts.values()):
-                closing.callback(held.close)
+            for held in (self.database, self.indexing, self.embeddings, self.cache, self.llm, *self._parts.values()):
+                if held is not None:
+                    closing.callback(held.close)
