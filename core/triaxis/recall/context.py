@@ -18,12 +18,14 @@ _ESCAPES = str.maketrans(dict.fromkeys("<＜﹤", "&lt;") | dict.fromkeys(">＞�
 _LINE_BREAKS = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 _NOT_IN_NAMES = re.compile(r"[^\w .@'-]")
 _TOKEN = re.compile(r" ?(?:[A-Z]?[a-z]{1,4}|[!-/:-~])|\d{1,2}|\s{1,4}|[\x00-\x7f]", re.ASCII)
+_WELL_KNOWN = re.compile("[\u0400-\u045f\u3000-\u30ff\u4e00-\u9fff\uff01-\uff5e]")
 
 
 def estimate_tokens(text: str) -> int:
     """Count tokens without a tokenizer, erring high."""
     other_bytes = len(text.encode()) - len(text.encode("ascii", "ignore"))
-    return len(_TOKEN.findall(text)) + (2 * other_bytes + 2) // 3
+    # Rare scripts cost a token for each byte; the common ideographs and kana do not cost three.
+    return len(_TOKEN.findall(text)) + other_bytes - len(_WELL_KNOWN.findall(text))
 
 
 def escape(text: str) -> str:
