@@ -98,6 +98,43 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "item_namespaces",
+        sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("path", sa.LargeBinary(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("item_namespaces_pk")),
+        sa.UniqueConstraint("path", name=op.f("item_namespaces_unique_path")),
+    )
+    op.create_table(
+        "items",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False),
+        sa.Column("namespace", sa.BigInteger(), nullable=False),
+        sa.Column("key", sa.LargeBinary(), nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("ttl", sa.BigInteger(), nullable=True),
+        sa.Column("expires", sa.BigInteger(), nullable=True),
+        sa.Column("generation", sa.Text(), nullable=True),
+        sa.Column("value", sa.LargeBinary(), nullable=False),
+        sa.Column("terms", sa.Text(), nullable=False),
+        sa.Column("vectors", sa.LargeBinary(), nullable=True),
+        sa.Column("passages", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("items_pk")),
+        sa.UniqueConstraint("namespace", "key", name=op.f("items_unique_namespace_key")),
+    )
+    op.create_index(
+        op.f("items_by_expires"), "items", ["expires"], unique=False, sqlite_where=sa.text("expires IS NOT NULL")
+    )
+    op.create_index(op.f("items_by_generation"), "items", ["generation"], unique=False)
+    op.create_index(op.f("items_by_namespace_id"), "items", ["namespace", "id"], unique=False)
+    op.create_index(op.f("items_by_namespace_version"), "items", ["namespace", "version"], unique=False)
+    op.create_index(
+        op.f("items_by_user_id"), "items", ["user_id"], unique=False, sqlite_where=sa.text("user_id IS NOT NULL")
+    )
+    op.create_table(
         "jobs",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("due_at", sa.BigInteger(), nullable=True),
@@ -203,10 +240,37 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "recalls",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("sequence", sa.BigInteger(), nullable=False),
+        sa.Column("session", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("query", sa.Text(), nullable=True),
+        sa.Column("query_mark", sa.Integer(), nullable=False),
+        sa.Column("hits", sa.Text(), nullable=False),
+        sa.Column("verdicts", sa.Text(), nullable=False),
+        sa.Column("answered", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "id", name=op.f("recalls_pk")),
+    )
+    op.create_index(op.f("recalls_by_at"), "recalls", ["at"], unique=False, sqlite_where=sa.text("query IS NOT NULL"))
+    op.create_table(
         "store_info",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("store_info_pk")),
+    )
+    op.create_table(
+        "usage",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("served", sa.Integer(), nullable=False),
+        sa.Column("uses", sa.Integer(), nullable=False),
+        sa.Column("last_used", sa.BigInteger(), nullable=False),
+        sa.Column("helpful", sa.Integer(), nullable=False),
+        sa.Column("weight", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", name=op.f("usage_pk")),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "vectors",
