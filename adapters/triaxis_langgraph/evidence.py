@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from triaxis_langgraph.messages import as_messages, key_of, text_of
 
-_MOST_CHECKPOINTS = 100
+_MOST_CHECKPOINTS = 200
 _WRITE_SECONDS = 2.0
 _DEEPEST_INPUT = 8
 
@@ -46,15 +46,18 @@ class Trail:
         found: dict[str, Source] = {}
         waiting = {key_of(message): text_of(message) if by_text else key_of(message) for message in messages}
         child = None
-        for saved in self._walk():
+        for steps, saved in enumerate(self._walk()):
             # With `durability="exit"`, the steps between two checkpoints are not kept.
             has_gap = child is not None and child.metadata.get("step", 0) - saved.metadata.get("step", 0) != 1
             given = set(strings_in(_given(saved, child)))
             said = [key for key, text in waiting.items() if key in given or text in given]
             found |= dict.fromkeys(said, self._speaker(saved if _is_input(saved) else child or saved))
-            held = {key_of(message) for message in as_messages(self._held(saved))}
             if _is_input(saved) and not has_gap:
-                found |= {key: Source.PROGRAM for key in waiting if key not in held and key not in found}
+                held = {key_of(message) for message in as_messages(self._held(saved))}
+                found = dict.fromkeys(waiting.keys() - held, Source.PROGRAM) | found
+                # The start of a long thread from before the adapter is taken at its word, not read to the end.
+                if steps >= _MOST_CHECKPOINTS // 2:
+                    found = dict.fromkeys(waiting, self._speaker(saved)) | found
             waiting = {key: text for key, text in waiting.items() if key not in found}
             if has_gap or not waiting:
                 break

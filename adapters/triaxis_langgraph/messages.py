@@ -12,7 +12,7 @@ from langchain_core.messages import (
     convert_to_messages,
 )
 
-from triaxis import Message, Role
+from triaxis import ConfigurationError, Message, Role
 from triaxis.chat import without_context
 
 _ROLES = {HumanMessage: Role.USER, AIMessage: Role.ASSISTANT, ToolMessage: Role.TOOL, FunctionMessage: Role.TOOL}
@@ -28,7 +28,7 @@ def field_of(state: object, key: str) -> Any:
 
 def as_messages(value: Any) -> list[BaseMessage]:
     """Read one message or several, in any shape that `add_messages` takes."""
-    items = [] if value is None else [value] if isinstance(value, str | tuple | Mapping | BaseMessage) else value
+    items: Any = [] if value is None else [value] if isinstance(value, str | tuple | Mapping | BaseMessage) else value
     return [item if isinstance(item, BaseMessage) else convert_to_messages([item])[0] for item in items]
 
 
@@ -56,6 +56,12 @@ def role_of(message: BaseMessage) -> Role | None:
 def last_question(messages: Sequence[BaseMessage]) -> BaseMessage | None:
     """Return the latest human message."""
     return next((message for message in reversed(messages) if role_of(message) is Role.USER), None)
+
+
+def check_window(window: int | None) -> None:
+    """Check an adapter's `window` option, a number of messages."""
+    if window is not None and window < 1:
+        raise ConfigurationError(f"window must be at least 1, not {window}")
 
 
 def to_triaxis(message: BaseMessage, role: Role) -> Message:

@@ -17,7 +17,7 @@ from langgraph.types import Command
 
 from triaxis import ConfigurationError, Memory, Role
 from triaxis.chat import Chat, ChatOptions
-from triaxis_langgraph.messages import as_messages, field_of, role_of
+from triaxis_langgraph.messages import as_messages, check_window, field_of, role_of
 from triaxis_langgraph.turns import Turn, Turns
 from triaxis_langgraph.users import FindUser, find_user
 
@@ -55,8 +55,7 @@ class MemoryNode(Runnable[Any, dict[str, str]]):
         window: int | None = None,
         **options: Unpack[ChatOptions],
     ) -> None:
-        if window is not None and window < 1:
-            raise ConfigurationError(f"window must be at least 1, not {window}")
+        check_window(window)
         self.name = "memory"
         self._turns = Turns(Chat(memory, **options), user_id, messages_key)
         self._key = messages_key
@@ -134,8 +133,8 @@ class MemoryNode(Runnable[Any, dict[str, str]]):
         for message in new:
             message.id = message.id or str(uuid4())
         # A removal only trims the state: what it removes was still said.
-        history = {message.id or id(message): message for message in [*messages, *filter(role_of, new)]}
-        return _with(update, self._key, returned), list(history.values())
+        by_id = {message.id or id(message): message for message in [*messages, *filter(role_of, new)]}
+        return _with(update, self._key, returned), list(by_id.values())
 
 
 def _is_answered(messages: list[BaseMessage]) -> bool:

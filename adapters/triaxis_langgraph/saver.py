@@ -4,7 +4,7 @@ import re
 from asyncio import to_thread
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, Unpack, cast
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import (
@@ -21,8 +21,9 @@ from langgraph.checkpoint.base import (
 from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.checkpoint.serde.types import _Transcript, _TranscriptEntry, _TranscriptRef
 
+from triaxis import InvalidInputError, Memory
+from triaxis.chat import Chat, ChatOptions, MissingUserError
 from triaxis.checkpoints import Address, AppendConflictError, Saved, Write
-from triaxis.errors import InvalidInputError
 from triaxis_langgraph.saver_channels import (
     decode_channel,
     decode_history,
@@ -31,9 +32,8 @@ from triaxis_langgraph.saver_channels import (
     replayed_channels,
 )
 from triaxis_langgraph.saver_codec import Codecs
-
-if TYPE_CHECKING:
-    from triaxis import Memory
+from triaxis_langgraph.saver_memory import Remembering
+from triaxis_langgraph.users import FindUser, find_user, user_of
 
 _SECRET_NAME = re.compile(
     r"((api|access|private|secret)[_-]?key|secret|token|password|authorization|credentials?|cookie)$", re.IGNORECASE
@@ -43,18 +43,35 @@ _SECRET_NAME = re.compile(
 class TriaxisSaver(BaseCheckpointSaver[int]):
     """Keeps a graph's checkpoints in a Triaxis store, for sync and async graphs alike.
 
+    When a run has a user, its messages also flow into long-term memory, where deleting the thread leaves them.
+
     A thread stores each unchanged value and message once. Settings in `configurable` whose names mark them as secrets,
     such as `api_key`, are left out of checkpoints' metadata.
 
     Args:
         memory: The store. Closing it is the caller's job.
         serde: Serializes values, metadata and checkpoints. Ids and channel names are stored as they are.
+        remember: Let messages flow into long-term memory.
+        user_id: One user's id, or a way to find each run's user, who owns its checkpoints and memories.
+        messages_key: The state's key for the conversation.
+        **options: Limits and callbacks for remembering, as for `triaxis.chat.Chat`.
     """
 
-    def __init__(self, memory: "Memory", *, serde: SerializerProtocol | None = None) -> None:
+    def __init__(
+        self,
+        memory: Memory,
+        *,
+        serde: SerializerProtocol | None = None,
+        remember: bool = True,
+        user_id: str | FindUser = find_user,
+        messages_key: str = "messages",
+        **options: Unpack[ChatOptions],
+    ) -> None:
         super().__init__(serde=serde)
         self.memory = memory
         self._codecs = Codecs()
+        self._user_id = user_id
+        self._remembering = Remembering(Chat(memory, **options), messages_key) if remember else None
 
     def put(
         self,
@@ -67,6 +84,7 @@ class TriaxisSaver(BaseCheckpointSaver[int]):
         thread, namespace, parent = _place(config)
         address = Address(thread, namespace, checkpoint["id"])
         metadata = _merge_metadata(config, metadata)
+        user = self._user(config)
         with self._codecs.of(thread, self.serde) as codec:
             values = {
                 name: encode_channel(codec, name, value, changed=name in new_versions)
@@ -81,10 +99,12 @@ class TriaxisSaver(BaseCheckpointSaver[int]):
                 replayed=replayed_channels(checkpoint),
                 parent=parent,
                 run_id=_text(metadata.get("run_id")),
-                user_id=self._user_id(config),
+                user_id=user,
             )
         except AppendConflictError as error:
             raise TranscriptConflictError(str(error)) from error
+        if self._remembering:
+            self._remembering.after_put(self, config, checkpoint, metadata, user)
         return _config(address)
 
     def put_writes(
@@ -229,8 +249,11 @@ class TriaxisSaver(BaseCheckpointSaver[int]):
         """Run `prune` off the event loop."""
         await to_thread(self.prune, thread_ids, strategy=strategy)
 
-    def _user_id(self, config: RunnableConfig) -> str | None:
-        return _text(config["configurable"].get("user_id"))
+    def _user(self, config: RunnableConfig) -> str | None:
+        try:
+            return user_of(config, self._user_id)
+        except MissingUserError:
+            return None
 
     def _restore(self, saved: Saved) -> CheckpointTuple:
         checkpoint = self._load(saved.body)

@@ -7,6 +7,7 @@ task. Only input to the outermost run is the user's word. The rest is stored as 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from threading import Lock
+from typing import ClassVar
 from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
@@ -39,7 +40,7 @@ class Scribe:
     Its caches only save look-ups: the archive and the checkpoints hold the same answers.
     """
 
-    _all: "WeakKeyDictionary[Memory, Scribe]" = WeakKeyDictionary()
+    _all: ClassVar[WeakKeyDictionary[Memory, "Scribe"]] = WeakKeyDictionary()
 
     def __init__(self) -> None:
         self._lock = Lock()
@@ -56,7 +57,8 @@ class Scribe:
         """Record messages that are known to be a run's input."""
         with self._lock:
             for message_id in ids:
-                self._sources.setdefault((user, thread, message_id), Source.USER)
+                if self._owners.setdefault((thread, message_id), user) == user:
+                    self._sources.setdefault((user, thread, message_id), Source.USER)
 
     def note_owner(self, message_id: str, user: str, thread: str) -> None:
         """Record whose run first held a message, in case it fails and another user continues the thread."""
@@ -85,12 +87,14 @@ class Scribe:
     ) -> list[tuple[BaseMessage, Role]]:
         turns = [(message, role) for message in messages if (role := role_of(message))]
         sources = self._trace(memory, scene, [message for message, role in turns if role is Role.USER])
-        roles = {Source.USER: Role.USER, Source.PROGRAM: Role.TOOL}
-        return [
-            (message, roles[sources[key_of(message)]] if role is Role.USER else role)
-            for message, role in turns
-            if role is not Role.USER or sources[key_of(message)] in roles
-        ]
+        own, is_others_turn = [], False
+        for message, role in turns:
+            source = sources[key_of(message)] if role is Role.USER else None
+            if source in (Source.USER, Source.OTHER_USER):
+                is_others_turn = source is Source.OTHER_USER
+            if not is_others_turn:
+                own.append((message, Role.TOOL if source is Source.PROGRAM else role))
+        return own
 
     def _trace(self, memory: Memory, scene: Scene, humans: Sequence[BaseMessage]) -> dict[str, Source]:
         """Find each message's source: as decided before, as archived, as checkpoints show, or else by its place."""

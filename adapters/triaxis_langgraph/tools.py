@@ -71,14 +71,9 @@ def memory_tools(
             outcome: Whether the memories helped, were beside the point, or misled.
         """
         user = user_of(config, user_id)
-
-        def rate() -> str:
-            memory.feedback(recall_id, outcome, user_id=user)
-            return "Noted."
-
-        if (answer := chat.attempt("remember", rate)) is None:
+        if chat.attempt("remember", lambda: memory.feedback(recall_id, outcome, user_id=user)) is None:
             raise ToolException("The rating could not be saved. Check the recall_id.")
-        return answer
+        return "Noted."
 
     return [_tool(search_memory), _tool(save_memory), _tool(rate_memories)]
 

@@ -2,18 +2,14 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cache, partial
-from threading import Lock
 
-from cachetools import LRUCache
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph._internal._constants import (
     CONFIG_KEY_CHECKPOINTER,
     CONFIG_KEY_DURABILITY,
     CONFIG_KEY_RESUMING,
-    NS_SEP,
 )
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
@@ -21,24 +17,11 @@ from triaxis import Role
 from triaxis.chat import Chat
 from triaxis_langgraph.evidence import Trail
 from triaxis_langgraph.messages import key_of, last_question, role_of, text_of
+from triaxis_langgraph.runs import graph_config_of, is_called_by_node, is_subgraph_node, run_of
 from triaxis_langgraph.scribe import Scene, Scribe
-from triaxis_langgraph.users import FindUser, runtime_of, thread_of, user_of
+from triaxis_langgraph.users import FindUser, thread_of, user_of
 
 _log = logging.getLogger("triaxis.chat")
-
-
-@dataclass
-class _Run:
-    """What the steps of one `invoke` share, subgraphs included."""
-
-    opening: list[BaseMessage] | None = None
-    is_exact: bool = False
-    contexts: dict[tuple[object, ...], str] = field(default_factory=dict)
-
-
-# By each run's `RunControl`, which takes no weak reference.
-_runs: LRUCache[object, _Run] = LRUCache(1024)
-_runs_lock = Lock()
 
 
 class Turns:
@@ -56,12 +39,13 @@ class Turns:
         Raises:
             MissingUserError: The run has no user.
         """
-        turn = Turn(self, config, user_of(config, self.user_id), _run_of(config))
+        turn = Turn(self, config, user_of(config, self.user_id))
         settings = config.get("configurable", {})
         if turn.run.opening is None and not turn.is_nested:
-            turn.run.opening = [] if settings.get(CONFIG_KEY_RESUMING) else list(messages)
-            turn.run.is_exact = at_start or config.get("metadata", {}).get("langgraph_step") == 1
-            question = last_question(turn.run.opening)
+            is_exact = at_start or config.get("metadata", {}).get("langgraph_step") == 1
+            is_resumed = settings.get(CONFIG_KEY_RESUMING)
+            turn.run.opening = frozenset() if is_resumed else _opening(messages, is_exact=is_exact)
+            question = last_question(messages)
             if turn.thread and question and question.id and settings.get(CONFIG_KEY_CHECKPOINTER):
                 self.scribe.note_owner(question.id, turn.user, turn.thread)
         return turn
@@ -70,13 +54,14 @@ class Turns:
 class Turn:
     """One step's access to memory."""
 
-    def __init__(self, turns: Turns, config: RunnableConfig, user: str, run: _Run) -> None:
+    def __init__(self, turns: Turns, config: RunnableConfig, user: str) -> None:
         self._turns = turns
         self._settings = config.get("configurable", {})
         self.user = user
-        self.run = run
+        self.run = run_of(config)
         self.thread = thread_of(config)
-        self.is_nested = NS_SEP in self._settings.get("checkpoint_ns", "")
+        self.is_nested = is_subgraph_node(config)
+        self._config = config
 
     def context(self, shown: Sequence[BaseMessage]) -> str:
         """Recall for the latest human message, once in a run, leaving out what the prompt shows."""
@@ -115,10 +100,13 @@ class Turn:
         return (id(self._turns), self.user, question and question.id, hash(query)), query
 
     def _write(self, messages: Sequence[BaseMessage]) -> None:
+        # A graph that a node calls under another thread id is a sub-agent: nothing in it is the user's word.
+        if not self.is_nested and is_called_by_node(graph_config_of(self._config)):
+            return
         trail = self._trail()
         if self.is_nested and trail is None and self.run.opening is None:
             _warn_of_blind_subgraph()
-        scene = Scene(self.user, self.thread, trail, _opening(self.run), self.is_nested)
+        scene = Scene(self.user, self.thread, trail, self.run.opening or frozenset(), self.is_nested)
         self._turns.scribe.write(self._turns.chat, scene, messages)
 
     def _trail(self) -> Trail | None:
@@ -126,25 +114,17 @@ class Turn:
         if not isinstance(saver, BaseCheckpointSaver) or self._settings.get(CONFIG_KEY_DURABILITY) == "exit":
             return None
         checkpoint = self._settings.get("checkpoint_map", {}).get("")
-        place = {"thread_id": self._settings.get("thread_id"), "checkpoint_ns": "", "checkpoint_id": checkpoint}
+        place = {"thread_id": self.thread, "checkpoint_ns": "", "checkpoint_id": checkpoint}
         return Trail(saver, {"configurable": place}, self._turns.messages_key, self._settings.get("user_id"))
 
 
-def _run_of(config: RunnableConfig) -> _Run:
-    runtime = runtime_of(config)
-    if runtime is None or runtime.control is None:
-        return _Run()
-    with _runs_lock:
-        return _runs.setdefault(runtime.control, _Run())
-
-
-def _opening(run: _Run) -> set[str]:
+def _opening(messages: Sequence[BaseMessage], *, is_exact: bool) -> frozenset[str]:
     """Return the keys of the human messages that a run began with."""
-    turns = [(key_of(message), role) for message in run.opening or [] if (role := role_of(message))]
+    end = len(messages)
     # Past the first step, a node may have put a prompt of its own after the user's.
-    while not run.is_exact and len(turns) > 1 and turns[-1][1] is turns[-2][1] is Role.USER:
-        turns.pop()
-    return {key for key, role in turns if role is Role.USER}
+    while not is_exact and end > 1 and role_of(messages[end - 1]) is role_of(messages[end - 2]) is Role.USER:
+        end -= 1
+    return frozenset(key_of(message) for message in messages[:end] if message.type not in ("ai", "tool"))
 
 
 @cache
