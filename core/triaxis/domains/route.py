@@ -2,11 +2,20 @@
 
 from dataclasses import dataclass, field
 
+from triaxis.arrays import Floats, Ints
+from triaxis.domains.overlay import DomainMap
 from triaxis.model.domains import Activation
 
 
 @dataclass(frozen=True)
 class Route:
-    """The part of a working set that the vector channel scans."""
+    """What routing tells the vector channel and the ranker. By default it tells them nothing."""
 
     activation: Activation = field(default_factory=Activation)
+    rows: Ints | None = None
+    """The rows to scan by vector, in order, or `None` for all."""
+    domains: DomainMap | None = None
+    scores: Floats | None = None
+    """The router's score for each domain."""
+    focus: Floats | None = None
+    """The mean vector of the session's latest passages."""

@@ -2,32 +2,61 @@
 
 import numpy as np
 
-from triaxis.arrays import top
-from triaxis.recall.channels.base import Finding, Search, Signals
+from triaxis.arrays import Floats, Ints, top
+from triaxis.domains.atlas import closeness
+from triaxis.recall.channels.base import Finding, QueryVector, Search, Signals
 from triaxis.recall.shortlist import Shortlist
+from triaxis.recall.working_set import NO_ROW
 
 _RELATED = 0.25
 _BARELY = 1e-4
 _LEAST_TRUST = 0.5
+# Gathered rows are multiplied while they are still in the processor's cache, so each is read from memory once.
+_GATHERED_BYTES = 192 * 1024
 
 
 def search_vectors(search: Search, found: dict[str, Finding]) -> Finding | None:
-    """Scan the working set's vectors exactly."""
-    memories = search.memories
-    if search.embedded is None or not memories.vectors.shape[1]:
+    """Scan the routed rows, or all of them, exactly."""
+    memories, embedded, route = search.memories, search.embedded, search.route
+    if embedded is None or not memories.vectors.shape[1]:
         return None
-    vector, reading = search.embedded
-    # On this scale unrelated texts score 0 and equal ones 1, whatever the embedder.
-    closeness = (memories.vectors[: len(memories)] @ vector - reading.floor) / (1 - reading.floor)
-    scores = search.only_visible(np.maximum(closeness, _BARELY) * memories["embedded"])
-    nominees = top(scores, search.request.depth)
+    vector, reading = embedded
+    if route.rows is None:
+        close = closeness(memories.vectors[: len(memories)] @ vector, reading.floor)
+        scores = search.only_visible(np.maximum(close, _BARELY) * memories["embedded"])
+        nominees = top(scores, search.request.depth)
+    else:
+        scores = np.zeros(len(memories) + 1, np.float32)
+        scores[route.rows] = scanned = _score_rows(search, embedded, route.rows)
+        nominees = route.rows[top(scanned, search.request.depth)]
 
     def signals(shortlist: Shortlist) -> Signals:
+        if route.rows is not None:
+            # Other channels' nominees, and the turns around any nominee, may lie outside the active domains.
+            around = shortlist.around
+            missed = np.unique(around[(scores[around] == 0) & (around != NO_ROW)])
+            scores[missed] = _score_rows(search, embedded, missed)
         features = shortlist.in_conversation(scores)
         own = features["own"]
         features["share_of_best"] = own / max(own.max(), _RELATED)
+        if route.domains and route.scores is not None:
+            features["domain"] = route.domains.of_main(shortlist.rows, route.scores)
         trusted = {name: values * reading.trust for name, values in features.items()}
         relevant = own >= _RELATED if reading.trust >= _LEAST_TRUST else None
         return Signals({**trusted, "untrusted": own * (1 - reading.trust)}, relevant)
 
     return Finding(scores, nominees, signals)
+
+
+def _score_rows(search: Search, embedded: QueryVector, rows: Ints) -> Floats:
+    """Score some rows as the full scan would."""
+    memories, vectors = search.memories, search.memories.vectors
+    step = max(_GATHERED_BYTES // vectors[0].nbytes, 1)
+    cosines = np.empty(len(rows), np.float32)
+    for start in range(0, len(rows), step):
+        cosines[start : start + step] = vectors.take(rows[start : start + step], axis=0) @ embedded.vector
+    counts = memories["embedded"][rows] & memories["ranked"][rows]
+    if search.visible is not None:
+        counts &= search.visible[rows]
+    scores: Floats = np.maximum(closeness(cosines, embedded.reading.floor), _BARELY) * counts
+    return scores

@@ -90,6 +90,21 @@ def upgrade() -> None:
         sqlite_where=sa.text("user_id IS NOT NULL"),
     )
     op.create_table(
+        "claims",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("predicate", sa.Text(), nullable=False),
+        sa.Column("object", sa.Text(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", "subject", "predicate", "object", name=op.f("claims_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("claims_by_owner_object_predicate"), "claims", ["owner", "object", "predicate"], unique=False)
+    op.create_index(
+        op.f("claims_by_owner_subject_predicate"), "claims", ["owner", "subject", "predicate"], unique=False
+    )
+    op.create_table(
         "cursors",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("step", sa.Text(), nullable=False),
@@ -97,6 +112,41 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("owner", "step", name=op.f("cursors_pk")),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "domain_reviews",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("generation", sa.Text(), nullable=False),
+        sa.Column("floor", sa.Double(), nullable=False),
+        sa.Column("reviewed", sa.Integer(), nullable=False),
+        sa.Column("since", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", name=op.f("domain_reviews_pk")),
+    )
+    op.create_table(
+        "domains",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("centroid", sa.LargeBinary(), nullable=False),
+        sa.Column("dormant", sa.Boolean(), nullable=False),
+        sa.Column("used_at", sa.BigInteger(), nullable=False),
+        sa.Column("stirs", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", name=op.f("domains_pk")),
+    )
+    op.create_table(
+        "entity_vectors",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("entity", sa.Text(), nullable=False),
+        sa.Column("generation", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "entity", name=op.f("entity_vectors_pk")),
+    )
+    op.create_table(
+        "graph_copies",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("owner", name=op.f("graph_copies_pk")),
+    )
+    op.create_index(op.f("graph_copies_by_stamp"), "graph_copies", ["stamp"], unique=False)
     op.create_table(
         "item_namespaces",
         sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
@@ -156,6 +206,17 @@ def upgrade() -> None:
     )
     op.create_index(op.f("lineage_by_owner_parent"), "lineage", ["owner", "parent"], unique=False)
     op.create_table(
+        "links",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("earlier", sa.BigInteger(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", "kind", name=op.f("links_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("links_by_owner_earlier"), "links", ["owner", "earlier"], unique=False)
+    op.create_table(
         "memories",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
@@ -197,6 +258,18 @@ def upgrade() -> None:
         op.f("memories_by_owner_session_position"), "memories", ["owner", "session", "position"], unique=False
     )
     op.create_table(
+        "mentions",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("entity", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", "entity", name=op.f("mentions_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("mentions_by_owner_entity_number"), "mentions", ["owner", "entity", "number"], unique=False)
+    op.create_table(
         "messages",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
@@ -230,6 +303,28 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "perceptions",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("intent", sa.Text(), nullable=False),
+        sa.Column("sentiment", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", name=op.f("perceptions_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "placements",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("main", sa.BigInteger(), nullable=False),
+        sa.Column("second", sa.BigInteger(), nullable=False),
+        sa.Column("third", sa.BigInteger(), nullable=False),
+        sa.Column("main_affinity", sa.Double(), nullable=False),
+        sa.Column("second_affinity", sa.Double(), nullable=False),
+        sa.Column("third_affinity", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", name=op.f("placements_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "postings",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("term", sa.Text(), nullable=False),
@@ -254,6 +349,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("owner", "id", name=op.f("recalls_pk")),
     )
     op.create_index(op.f("recalls_by_at"), "recalls", ["at"], unique=False, sqlite_where=sa.text("query IS NOT NULL"))
+    op.create_table(
+        "routing_rules",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("term", sa.Text(), nullable=False),
+        sa.Column("domain", sa.BigInteger(), nullable=False),
+        sa.Column("strength", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "term", name=op.f("routing_rules_pk")),
+    )
     op.create_table(
         "store_info",
         sa.Column("name", sa.Text(), nullable=False),
