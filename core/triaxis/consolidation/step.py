@@ -26,7 +26,9 @@ class Batch:
     numbers: list[int]
     now: datetime
     counts: Counter[str] = field(default_factory=Counter)
-    """Tallies for the step's report."""
+    """Tallies for the step's report and the audit log. Their names must hold no user text."""
+    added: frozenset[int] = frozenset()
+    """Those of the numbers that are new, for a step that listens to other changes too."""
 
     @cached_property
     def memories(self) -> list[MemoryRow]:
@@ -39,9 +41,9 @@ class Step(ABC):
     """A stage of consolidation, registered in the entry-point group `triaxis.steps`."""
 
     order: ClassVar[int] = 100
-    """Lower runs first."""
+    """Lower runs first. From 20 to 899, each ten is a lane, and the parallel mode runs the lanes side by side."""
     listens: ClassVar[frozenset[Change]] = frozenset({Change.ADDED})
-    batch_size: ClassVar[int] = 256
+    batch_size: int = 256
     patience: ClassVar[int] = 1
     """How many changes the worker lets gather before it runs this step. `consolidate` never waits."""
 

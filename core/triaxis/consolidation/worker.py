@@ -49,6 +49,7 @@ class Worker:
         run = Run(new_id(), now, thorough=True)
         self._callers.add(run.holder)
         try:
+            self._services.flush()
             for owner in owners:
                 while not self.pipeline.work(owner, run):
                     time.sleep(_LEASE_POLL_SECONDS)
@@ -74,6 +75,10 @@ class Worker:
         self._drain()
 
     def _drain(self) -> None:
+        try:
+            self._services.flush()
+        except Exception as error:
+            self._warn(describe(error))
         try:
             while not self._must_yield() and (owners := self._due_owners()):
                 for owner in takewhile(lambda _: not self._must_yield(), owners):

@@ -18,6 +18,7 @@ from triaxis.errors import ConfigurationError
 from triaxis.indexing import Indexing
 from triaxis.ledger.database import Database
 from triaxis.ledger.owners import Head, find_head
+from triaxis.llm import open_llm
 from triaxis.model.checks import identifier
 from triaxis.model.times import Clock, When, moment, system_clock
 from triaxis.recall.cache import WorkingSets
@@ -50,6 +51,7 @@ class Front:
         place: str | os.PathLike[str],
         *,
         embedder: object | None = None,
+        llm: object | None = None,
         reranker: Reranker | None = None,
         settings: Settings | Mapping[str, Any] | None = None,
         clock: Clock = system_clock,
@@ -60,6 +62,8 @@ class Front:
             place: The folder.
             embedder: A LangChain, LlamaIndex or sentence-transformers model, or a function from texts to vectors.
                 The default runs locally.
+            llm: An `Endpoint`, a LangChain or LlamaIndex model, or a function from instructions and data to text.
+                Only background work uses it. By default it comes from the `llm_*` settings, or there is none.
             reranker: Reorders the best hits of each recall.
             settings: Overrides for `TRIAXIS_*` variables and the defaults.
             clock: The source of the present time.
@@ -70,6 +74,7 @@ class Front:
         self.settings = settings = _read_settings(settings)
         if embedder is None:
             embedder = OnnxEmbedder(settings.embedding_model, file=settings.embedding_file)
+        model = open_llm(llm, settings)
         database = Database(_folder(place), lock_seconds=settings.lock_seconds)
         embeddings = Embeddings(embedder, database, patience=settings.embed_seconds)
         self._services = Services(
@@ -79,6 +84,7 @@ class Front:
             embeddings=embeddings,
             indexing=Indexing(database, settings),
             cache=WorkingSets(database, embeddings, budget=settings.cache_bytes),
+            llm=model,
         )
         self._reranker = reranker
         self._has_written = False

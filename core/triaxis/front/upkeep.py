@@ -1,13 +1,17 @@
-"""`consolidate` and `reindex`."""
+"""`consolidate`, `reindex` and `audit`."""
 
 from triaxis import indexing
 from triaxis.front.base import Front, async_twin
+from triaxis.ledger.audit import read_audit
 from triaxis.ledger.info import write_info
 from triaxis.ledger.owners import all_owners
 from triaxis.ledger.queue import restart_steps
 from triaxis.ledger.vectors import drop_all_vectors
+from triaxis.model.audit import AuditRecord
+from triaxis.model.checks import count, optional_identifier
 from triaxis.model.reports import Consolidation
 from triaxis.model.times import When
+from triaxis.recall.request import MAX_LIMIT
 from triaxis.telemetry import span
 
 
@@ -45,5 +49,19 @@ class Upkeep(Front):
                 restart_steps(connection, ["embed", indexing.STEP])
             return self.consolidate()
 
+    def audit(self, *, user_id: str, action: str | None = None, limit: int = 100) -> list[AuditRecord]:
+        """Return what was done to a user's memories, newest first.
+
+        Each run of background work that did something, or failed, leaves a record with the action `consolidate`.
+        The last 200 of those are kept.
+        """
+        with span("audit"):
+            action, limit = optional_identifier(action, "action"), count(limit, "limit", most=MAX_LIMIT)
+            if (head := self._head(user_id)) is None:
+                return []
+            with self._services.database.read() as connection:
+                return read_audit(connection, head.owner, action=action, limit=limit)
+
+    aaudit = async_twin(audit)
     aconsolidate = async_twin(consolidate)
     areindex = async_twin(reindex)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from triaxis.arrays import Floats
+from triaxis.domains.ranking import domain_shares
 from triaxis.domains.routing import route
 from triaxis.errors import EmbedderError, describe
 from triaxis.ledger.owners import Head
@@ -115,4 +116,4 @@ class Recaller:
             shares = reciprocal_ranks(evidence.scores)
         else:
             shares = weigh(evidence.features, evidence.intents, fitted_weights())
-        return shares | {"demoted": demotions(evidence)} | strength_shares(evidence)
+        return shares | {"demoted": demotions(evidence)} | strength_shares(evidence) | domain_shares(evidence)
