@@ -5,7 +5,7 @@ from sqlalchemy import BigInteger, Boolean, Column, Index, Table, Text
 from triaxis.ledger.schema.base import metadata, number_column, owner_column
 
 claims = Table(
-    "claims",
+    "fact_claims",
     metadata,
     owner_column(),
     number_column(),  # of the memory that holds its text and scope
@@ -37,7 +37,7 @@ claims = Table(
 
 # Finds the few claims that a new one can bear on.
 claim_keys = Table(
-    "claim_keys",
+    "fact_keys",
     metadata,
     owner_column(),
     number_column("key"),

@@ -9,6 +9,16 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "audit",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("details", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "action", "number", name=op.f("audit_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "changes",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("sequence", sa.BigInteger(), autoincrement=False, nullable=False),
@@ -139,6 +149,59 @@ def upgrade() -> None:
         sa.Column("generation", sa.Text(), nullable=False),
         sa.Column("vector", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("owner", "entity", name=op.f("entity_vectors_pk")),
+    )
+    op.create_table(
+        "episodes",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("habit", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("start", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("stop", sa.Integer(), nullable=False),
+        sa.Column("response", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("cue", sa.BigInteger(), nullable=False),
+        sa.Column("cue_start", sa.Integer(), nullable=False),
+        sa.Column("cue_stop", sa.Integer(), nullable=False),
+        sa.Column("generation", sa.Text(), nullable=False),
+        sa.Column("vectors", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("owner", "habit", "number", "start", name=op.f("episodes_pk")),
+    )
+    op.create_table(
+        "fact_claims",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("passage", sa.BigInteger(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("slot", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("negated", sa.Boolean(), nullable=False),
+        sa.Column("past", sa.Boolean(), nullable=False),
+        sa.Column("change", sa.Boolean(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("replaces", sa.Text(), nullable=False),
+        sa.Column("since", sa.BigInteger(), nullable=False),
+        sa.Column("identity", sa.BigInteger(), nullable=False),
+        sa.Column("overrules", sa.BigInteger(), nullable=True),
+        sa.Column("withdrawn_at", sa.BigInteger(), nullable=True),
+        sa.Column("dismissed", sa.Boolean(), nullable=False),
+        sa.Column("fact", sa.BigInteger(), nullable=False),
+        sa.Column("ended_at", sa.BigInteger(), nullable=True),
+        sa.Column("ended_by", sa.BigInteger(), nullable=True),
+        sa.Column("ended_until", sa.BigInteger(), nullable=False),
+        sa.Column("closed_at", sa.BigInteger(), nullable=False),
+        sa.Column("closed_by", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", name=op.f("fact_claims_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("fact_claims_by_owner_fact"), "fact_claims", ["owner", "fact"], unique=False)
+    op.create_index(op.f("fact_claims_by_owner_passage"), "fact_claims", ["owner", "passage"], unique=False)
+    op.create_table(
+        "fact_keys",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("owner", "key", "number", name=op.f("fact_keys_pk")),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "graph_copies",
@@ -333,6 +396,27 @@ def upgrade() -> None:
         sa.Column("length", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("owner", "term", "number", name=op.f("postings_pk")),
         sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "prediction_checks",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("sequence", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("habit", sa.BigInteger(), nullable=False),
+        sa.Column("response", sa.BigInteger(), nullable=False),
+        sa.Column("prediction", sa.Text(), nullable=False),
+        sa.Column("source", sa.BigInteger(), nullable=True),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.Column("happened", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "sequence", name=op.f("prediction_checks_pk")),
+    )
+    op.create_index(op.f("prediction_checks_by_owner_habit"), "prediction_checks", ["owner", "habit"], unique=False)
+    op.create_table(
+        "prediction_servings",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", name=op.f("prediction_servings_pk")),
     )
     op.create_table(
         "recalls",
