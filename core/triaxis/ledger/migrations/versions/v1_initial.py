@@ -100,21 +100,6 @@ def upgrade() -> None:
         sqlite_where=sa.text("user_id IS NOT NULL"),
     )
     op.create_table(
-        "claims",
-        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
-        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
-        sa.Column("subject", sa.Text(), nullable=False),
-        sa.Column("predicate", sa.Text(), nullable=False),
-        sa.Column("object", sa.Text(), nullable=False),
-        sa.Column("confidence", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("owner", "number", "subject", "predicate", "object", name=op.f("claims_pk")),
-        sqlite_with_rowid=False,
-    )
-    op.create_index(op.f("claims_by_owner_object_predicate"), "claims", ["owner", "object", "predicate"], unique=False)
-    op.create_index(
-        op.f("claims_by_owner_subject_predicate"), "claims", ["owner", "subject", "predicate"], unique=False
-    )
-    op.create_table(
         "cursors",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("step", sa.Text(), nullable=False),
@@ -204,12 +189,63 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "graph_claims",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("predicate", sa.Text(), nullable=False),
+        sa.Column("object", sa.Text(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", "subject", "predicate", "object", name=op.f("graph_claims_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(
+        op.f("graph_claims_by_owner_object_predicate"), "graph_claims", ["owner", "object", "predicate"], unique=False
+    )
+    op.create_index(
+        op.f("graph_claims_by_owner_subject_predicate"), "graph_claims", ["owner", "subject", "predicate"], unique=False
+    )
+    op.create_table(
         "graph_copies",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("stamp", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("owner", name=op.f("graph_copies_pk")),
     )
     op.create_index(op.f("graph_copies_by_stamp"), "graph_copies", ["stamp"], unique=False)
+    op.create_table(
+        "graph_links",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("earlier", sa.BigInteger(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", "kind", name=op.f("graph_links_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("graph_links_by_owner_earlier"), "graph_links", ["owner", "earlier"], unique=False)
+    op.create_table(
+        "graph_mentions",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("entity", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", "entity", name=op.f("graph_mentions_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(
+        op.f("graph_mentions_by_owner_entity_number"), "graph_mentions", ["owner", "entity", "number"], unique=False
+    )
+    op.create_table(
+        "graph_perceptions",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("intent", sa.Text(), nullable=False),
+        sa.Column("sentiment", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", name=op.f("graph_perceptions_pk")),
+        sqlite_with_rowid=False,
+    )
     op.create_table(
         "item_namespaces",
         sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
@@ -269,17 +305,6 @@ def upgrade() -> None:
     )
     op.create_index(op.f("lineage_by_owner_parent"), "lineage", ["owner", "parent"], unique=False)
     op.create_table(
-        "links",
-        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
-        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("earlier", sa.BigInteger(), nullable=False),
-        sa.Column("confidence", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("owner", "number", "kind", name=op.f("links_pk")),
-        sqlite_with_rowid=False,
-    )
-    op.create_index(op.f("links_by_owner_earlier"), "links", ["owner", "earlier"], unique=False)
-    op.create_table(
         "memories",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
@@ -321,18 +346,6 @@ def upgrade() -> None:
         op.f("memories_by_owner_session_position"), "memories", ["owner", "session", "position"], unique=False
     )
     op.create_table(
-        "mentions",
-        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
-        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
-        sa.Column("entity", sa.Text(), nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("type", sa.Text(), nullable=False),
-        sa.Column("confidence", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("owner", "number", "entity", name=op.f("mentions_pk")),
-        sqlite_with_rowid=False,
-    )
-    op.create_index(op.f("mentions_by_owner_entity_number"), "mentions", ["owner", "entity", "number"], unique=False)
-    op.create_table(
         "messages",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
@@ -364,15 +377,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key", name=op.f("owners_pk")),
         sa.UniqueConstraint("kind", "name", name=op.f("owners_unique_kind_name")),
         sqlite_autoincrement=True,
-    )
-    op.create_table(
-        "perceptions",
-        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
-        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
-        sa.Column("intent", sa.Text(), nullable=False),
-        sa.Column("sentiment", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("owner", "number", name=op.f("perceptions_pk")),
-        sqlite_with_rowid=False,
     )
     op.create_table(
         "placements",
