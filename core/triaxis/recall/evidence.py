@@ -14,6 +14,7 @@ from triaxis.recall.channels.graph import search_graph
 from triaxis.recall.channels.keyword import search_keywords
 from triaxis.recall.channels.time import search_times
 from triaxis.recall.channels.vector import search_vectors
+from triaxis.recall.company import company_features
 from triaxis.recall.priors import prior_features
 from triaxis.recall.ranking import Features
 from triaxis.recall.shortlist import Shortlist
@@ -65,9 +66,12 @@ def gather(search: Search, degraded: dict[str, str]) -> Evidence | None:
         return None
     signals = {name: finding.signals(shortlist) for name, finding in findings.items()}
     features = {name: said.features for name, said in signals.items()} | {"prior": prior_features(search, shortlist)}
+    features["company"] = company_features(search, shortlist, features)
     scores = {name: finding.scores[shortlist.rows] for name, finding in findings.items()}
     ties = [said.relevant for said in signals.values() if said.relevant is not None]
-    return Evidence(search, shortlist, features, scores, _gate(search, shortlist, ties), _intents(search, findings))
+    return Evidence(
+        search, shortlist, features, scores, _gate(search, shortlist, ties), _intents(search, shortlist, findings)
+    )
 
 
 def _gate(search: Search, shortlist: Shortlist, ties: list[Mask]) -> Mask:
@@ -80,7 +84,12 @@ def _gate(search: Search, shortlist: Shortlist, ties: list[Mask]) -> Mask:
     return relevant
 
 
-def _intents(search: Search, findings: dict[str, Finding]) -> dict[str, float]:
+def _intents(search: Search, shortlist: Shortlist, findings: dict[str, Finding]) -> dict[str, float]:
     trust = search.embedded.reading.trust if search.embedded and "vector" in findings else 0.0
     intents = dict.fromkeys(["always", *search.query.intents], 1.0)
-    return intents | {"no_vectors": 1 - trust, "names_speaker": float(bool(search.query.speakers))}
+    return intents | {
+        "no_vectors": 1 - trust,
+        "names_speaker": float(bool(search.query.speakers)),
+        # Notes and diaries have no questions and answers, so neighbours count differently there.
+        "one_voice": float(np.ptp(shortlist["role"]) == 0 and np.ptp(shortlist["speaker"]) == 0),
+    }

@@ -19,7 +19,6 @@ def prior_features(search: Search, shortlist: Shortlist) -> dict[str, Floats | M
     role = shortlist["role"]
     features: dict[str, Floats | Mask] = {
         "generated": (role == ROLE_CODES[Role.ASSISTANT]) | (role == ROLE_CODES[Role.TOOL]),
-        "length": np.log1p(shortlist["length"]) / 3,
         "dated": shortlist["event_start"] != NEVER,
         "opens_session": shortlist.around[1] == NO_ROW,
         "follows_question": shortlist.follows_question,

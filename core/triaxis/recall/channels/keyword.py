@@ -31,8 +31,9 @@ def search_keywords(search: Search, found: dict[str, Finding]) -> Finding | None
         which, rows, counts = which[shown], rows[shown], counts[shown]
     if not len(rows):
         return None
-    size, total_length, frequencies = memories.statistics(terms)
-    weights = rarity(size, np.array(frequencies)) * list(search.query.terms.values())
+    size, total_length, holders = memories.statistics(terms)
+    frequencies = np.array(holders)
+    weights = rarity(size, frequencies) * list(search.query.terms.values())
     shares = weights / weights.sum()
     bm25 = np.bincount(
         rows, shares[which] * saturate(counts, memories["length"][rows] * (size / total_length)), len(memories)
@@ -41,18 +42,26 @@ def search_keywords(search: Search, found: dict[str, Finding]) -> Finding | None
 
     def signals(shortlist: Shortlist) -> Signals:
         holds = _counts_by_group(shortlist.around, rows, which, len(terms), len(memories)) > 0
-        own, near, window = holds[0] @ shares, holds[:3].any(axis=0) @ shares, holds.any(axis=0) @ shares
+        own = holds[0]
+        coverage = own @ shares
+        telling = (shares * (frequencies > 0)) ** 2
+        # A term that most candidates hold does not tell them apart, however rare it is elsewhere.
+        distinctive = rarity(len(shortlist), own.sum(axis=0)) * (frequencies > 0)
         in_session = _counts_by_group(
             shortlist.sessions, memories["session"][rows], which, len(terms), len(memories.sessions)
         )
         session = saturate(in_session, 1.0) @ shares
         features = shortlist.in_conversation(scores) | {
-            "coverage": own,
-            "near_coverage": near,
-            "window_coverage": window,
+            "root": np.sqrt(scores[shortlist.rows]),
+            "density": own.sum(axis=1) / (shortlist["length"] + 3),
+            "coverage": coverage,
+            "rare_coverage": own @ telling / telling.sum(),
+            "distinctive_coverage": own @ distinctive / distinctive.sum(),
+            "near_coverage": holds[:3].any(axis=0) @ shares,
+            "window_coverage": holds.any(axis=0) @ shares,
             "session": session / max(session.max(), 1e-9),
         }
-        return Signals(features, own >= _RELATED_SHARE)
+        return Signals(features, coverage >= _RELATED_SHARE)
 
     return Finding(scores, top(scores, search.request.depth), signals)
 

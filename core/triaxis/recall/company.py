@@ -1,0 +1,47 @@
+"""Evidence keeps company: what lies near the likeliest candidates, in time or in meaning, is likelier too."""
+
+import numpy as np
+
+from triaxis.arrays import Floats, Mask
+from triaxis.model.times import DAY
+from triaxis.recall.channels.base import Search
+from triaxis.recall.ranking import Features
+from triaxis.recall.shortlist import Shortlist
+
+_LEADERS = 12
+# A rough first ranking, only to pick the leaders. It is not fitted, so that these features do not depend on the fit.
+_FIRST_PASS = {
+    ("vector", "share_of_best"): 3.5,
+    ("keyword", "own"): 2.5,
+    ("keyword", "window_coverage"): 1.5,
+    ("time", "either"): 3.5,
+    ("prior", "named_first"): 1.5,
+    ("prior", "generated"): -1.5,
+    ("prior", "only_question"): -1.5,
+}
+
+
+def company_features(search: Search, shortlist: Shortlist, features: Features) -> dict[str, Floats | Mask]:
+    """Describe how close each candidate is to the leaders, other than itself."""
+    first_pass = np.zeros(len(shortlist), np.float32)
+    for (channel, name), weight in _FIRST_PASS.items():
+        if name in features.get(channel, ()):
+            first_pass += weight * features[channel][name]
+    leaders = np.argsort(-first_pass, kind="stable")[:_LEADERS]
+    belief = np.exp(first_pass[leaders] - first_pass[leaders[0]])
+    messages, days = shortlist["message"], (shortlist["at"] / DAY)
+    pull = (belief / belief.sum())[:, None] * (messages[leaders, None] != messages)
+    days_apart = np.abs(days[leaders, None] - days).astype(np.float32)
+    found: dict[str, Floats | Mask] = {
+        "session": (pull * (shortlist.sessions[leaders, None] == shortlist.sessions)).sum(axis=0),
+        "hours": (pull / (1 + 12 * days_apart)).sum(axis=0),
+        "days": (pull / (1 + days_apart / 5)).sum(axis=0),
+    }
+    if search.embedded and "vector" in features:
+        # What all candidates share says nothing about which is best.
+        vectors = search.memories.vectors[shortlist.rows]
+        vectors -= np.full(len(vectors), 1 / len(vectors), np.float32) @ vectors
+        lengths = np.sqrt(np.vecdot(vectors, vectors)) + 1e-3
+        found["meaning"] = (pull / lengths[leaders, None] * (vectors[leaders] @ vectors.T)).sum(axis=0) / lengths
+        found["stands_out"] = vectors @ search.embedded.vector / lengths * search.embedded.reading.trust
+    return found
