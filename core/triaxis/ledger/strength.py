@@ -109,6 +109,12 @@ def rewrite_recall(connection: Connection, owner: int, entry: LoggedRecall) -> N
     connection.execute(update(recalls).where(recalls.c.owner == owner, recalls.c.id == entry.id), _encoded(entry))
 
 
+def holds_queries(connection: Connection, *, before: int) -> bool:
+    """Say whether any owner's older recalls still have their query text."""
+    older = select(recalls.c.at).where(recalls.c.query.is_not(None), recalls.c.at < before)
+    return connection.scalar(older.limit(1)) is not None
+
+
 def drop_queries(connection: Connection, *, before: int) -> None:
     """Remove the query text from every owner's older recalls."""
     connection.execute(update(recalls).where(recalls.c.query.is_not(None), recalls.c.at < before).values(query=None))

@@ -21,7 +21,7 @@ from triaxis.services import Part, Services
 logger = logging.getLogger("triaxis")
 
 MOST_COUNTED = 1000
-QUERY_LIFE = DAY
+_QUERY_LIFE = DAY
 _QUERY_CHARS = 200
 _MARKED_CHARS = 40
 _BUFFERED = 4096
@@ -68,6 +68,7 @@ class UsageLog(Part):
         super().__init__(services)
         self._buffer: deque[_Served] = deque(maxlen=_BUFFERED)
         self._flushing = Lock()
+        self._swept_at = 0
 
     def served(self, head: Head, request: Request, found: Recall) -> None:
         """Note a recall."""
@@ -86,6 +87,7 @@ class UsageLog(Part):
     def flush(self) -> None:
         """Write the buffer in one transaction. On return, every recall made before the call is in the ledger."""
         with self._flushing:
+            self._sweep()
             if not self._buffer:
                 return
             with self.services.database.write() as connection:
@@ -100,13 +102,24 @@ class UsageLog(Part):
                     if head and (current := [served for served in entries if served.head.epoch == head.epoch]):
                         with Writer(connection, head) as writer:
                             self._write(writer, current)
-                ledger.drop_queries(connection, before=to_micros(self.services.clock()) - QUERY_LIFE)
 
     def close(self) -> None:
         try:
             self.flush()
         except StorageError as error:
             logger.warning("The latest recalls were not logged: %s", describe(error))
+
+    def _sweep(self) -> None:
+        now, database = to_micros(self.services.clock()), self.services.database
+        if abs(now - self._swept_at) >= HOUR:
+            # So that a query goes before it is a day old, though this runs only hourly.
+            before = now + HOUR - _QUERY_LIFE
+            with database.read() as connection:
+                is_due = ledger.holds_queries(connection, before=before)
+            if is_due:
+                with database.write() as connection:
+                    ledger.drop_queries(connection, before=before)
+            self._swept_at = now
 
     def _write(self, writer: Writer, entries: Sequence[_Served]) -> None:
         connection, owner, keep = writer.connection, writer.owner, self.services.settings.recall_log_size
