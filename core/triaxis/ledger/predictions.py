@@ -87,13 +87,13 @@ def habits_resting_on(connection: Connection, owner: int, numbers: Collection[in
 
 def whole_messages(connection: Connection, owner: int, passages: Sequence[int]) -> dict[int, str]:
     """Return the text of each passage's message. Passages of one message share one string."""
-    parents = {child: parent for child, parent in _parents(connection, owner, passages)}
+    parents = {row.child: row.parent for row in _parents(connection, owner, passages)}
     texts: dict[int, str] = {}
     for chunk in in_chunks(sorted(set(parents.values()))):
         wanted = select(messages.c.number, messages.c.text).where(
             messages.c.owner == owner, messages.c.number.in_(chunk)
         )
-        texts |= {number: text for number, text in connection.execute(wanted)}
+        texts |= {row.number: row.text for row in connection.execute(wanted)}
     return {child: texts[parent] for child, parent in parents.items()}
 
 
@@ -126,7 +126,7 @@ def read_servings(connection: Connection, owner: int) -> dict[int, int]:
     """Return when each prediction was last served."""
     served = prediction_servings.c
     rows = connection.execute(select(served.number, served.at).where(served.owner == owner))
-    return {number: at for number, at in rows}
+    return {row.number: row.at for row in rows}
 
 
 def write_servings(connection: Connection, owner: int, times_by_id: Mapping[str, int]) -> None:

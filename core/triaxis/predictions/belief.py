@@ -13,10 +13,10 @@ from triaxis.model.times import DAY
 
 _RATES = np.array([0.35, 0.5, 0.65, 0.8, 0.9, 0.97])
 _RATE_PRIOR = np.array([0.08, 0.14, 0.2, 0.24, 0.2, 0.14])
-_CHANGE = 0.05
+_CHANGE = 0.03
 # The chance that a departure from the habit takes one particular form.
 _COINCIDENCE = 0.12
-_RIVALS = 5
+_RIVALS = 3
 _TRUST_IN_RULES = 0.9
 _STEP = 0.2
 _GRACE = 60 * DAY

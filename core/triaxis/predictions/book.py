@@ -16,14 +16,13 @@ from triaxis.model.axes import Layer, Origin, Tense
 from triaxis.model.predictions import Basis
 from triaxis.model.times import NEVER, from_micros, to_micros
 from triaxis.predictions.claims import Claim
-from triaxis.predictions.habits import Episode, Habit, Outlook, load_habits
+from triaxis.predictions.habits import WORTH_KEEPING, Episode, Habit, Outlook, load_habits
 from triaxis.predictions.reading import Kind
 from triaxis.write.analysis import analyse
 
 MOST_PREDICTIONS = 200
 MOST_EPISODES = 1000
 _EPISODES_PER_HABIT = 40
-_WORTH_KEEPING = 0.35
 _FADED = 0.1
 _DEEPEST = 3
 _MUTABLE = ("confidence", "surprise", "valid_to", "expires", "session", "metadata", "details")
@@ -70,7 +69,7 @@ class Book:
             elif episode.row.kind == Kind.QUIT and entry.claim.basis is Basis.PLAN:
                 self._check(habit, entry, episode, happened=False)
         habit.add(episode)
-        if len(habit.episodes) > _EPISODES_PER_HABIT:
+        while len(habit.episodes) > _EPISODES_PER_HABIT:
             habit.episodes.remove(next(e for e in habit.episodes if not entry or e.row.number != entry.claim.quoted))
         self._counts["episodes"] += 1
         self.settle(habit.key, episode.source.at)
@@ -87,25 +86,23 @@ class Book:
             entry.claim = outlook.claim
         else:
             self._retire(key, at)
-            if entry or outlook.confidence >= _WORTH_KEEPING:
+            if outlook.confidence >= WORTH_KEEPING:
                 self._live[key] = _Entry(self._new_row(outlook, entry), outlook.claim, replaces=entry)
                 self._entries.append(self._live[key])
                 self._counts["revised" if entry else "made"] += 1
 
     def prune(self, now: int) -> None:
-        """Retire what has faded or lapsed, and keep within the bounds, the weakest and oldest going first."""
+        """Let go of habits that have faded or lapsed, and keep within the bounds, the weakest and oldest first."""
+        now = min(now, self.present)
         strength = {key: e.claim.confidence_at(e.row.confidence, now) for key, e in self._live.items()}
         for rank, key in enumerate(sorted(strength, key=lambda key: (-strength[key], -key))):
-            entry = self._live[key]
-            if rank >= MOST_PREDICTIONS or strength[key] < _FADED * entry.row.confidence:
-                self._retire(key, now)
+            if rank >= MOST_PREDICTIONS or strength[key] < _FADED * self._live[key].row.confidence:
+                self._drop(key, now)
         excess = sum(len(habit.episodes) for habit in self.habits.values()) - MOST_EPISODES
         for habit in sorted(self.habits.values(), key=lambda h: (h.key in self._live, h.episodes[-1].source.at)):
-            if excess <= 0:
-                break
-            if habit.kind != Kind.CONSTRAINT or habit.key not in self._live:
-                excess -= len(self.habits.pop(habit.key).episodes)
-                self._retire(habit.key, now)
+            if excess > 0 and (habit.kind != Kind.CONSTRAINT or habit.key not in self._live):
+                excess -= len(habit.episodes)
+                self._drop(habit.key, now)
 
     def commit(self, writer: Writer) -> None:
         """Write what changed."""
@@ -113,7 +110,8 @@ class Book:
         ledger.replace_episodes(writer, list(self._stored - episodes), list(episodes - self._stored))
         for check in self._checks:
             ledger.add_check(writer, check)
-        changed = [entry for entry in self._entries if entry.row != entry.stored]
+        # An import can make a prediction and outlive it in one batch. That one is not worth a row.
+        changed = [e for e in self._entries if e.row != e.stored and (e.stored or e.claim.habit in self.habits)]
         updates = {e.row.number: {name: getattr(e.row, name) for name in _MUTABLE} for e in changed if e.stored}
         for entry in changed:
             if entry.stored is None:
@@ -142,6 +140,10 @@ class Book:
             self._surprises[source.number] = confidence
         self._counts["confirmed" if happened else "contradicted"] += 1
 
+    def _drop(self, key: int, at: int) -> None:
+        self.habits.pop(key, None)
+        self._retire(key, at)
+
     def _retire(self, key: int, at: int) -> None:
         if entry := self._live.pop(key, None):
             entry.row = entry.row._replace(valid_to=max(at, entry.row.at))
@@ -152,6 +154,7 @@ class Book:
         with self._database.read() as connection:
             is_taken = find_memory(connection, self._owner, outlook.id) is not None
         is_taken |= any(entry.row.id == outlook.id for entry in self._entries)
+        scope: dict[str, Any] = source.scope() | _standing(outlook) | {"at": at, "recorded_at": self.present}
         return MemoryRow(
             number=0,
             id=new_id() if is_taken else outlook.id,
@@ -160,7 +163,7 @@ class Book:
             tense=Tense.PROSPECTIVE,
             origin=Origin.DERIVED,
             depth=min(source.depth + 1, _DEEPEST),
-            **source.scope() | _standing(outlook) | {"at": at, "recorded_at": self.present},
+            **scope,
             **analyse(f"{claim.situation} → {claim.expectation}", from_micros(source.at, source.utc_offset))._asdict(),
         )
 

@@ -1,5 +1,6 @@
 """A user's episodes, grouped into habits, and what each habit leads one to expect."""
 
+from bisect import insort
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,9 +20,12 @@ from triaxis.model.times import NEVER, from_micros, to_micros
 from triaxis.predictions.belief import Sign, chances, track_record
 from triaxis.predictions.claims import Claim
 from triaxis.predictions.constraints import read_constraint
+from triaxis.predictions.phrases import stored_situation
 from triaxis.predictions.reading import Kind, plan_period
 
 VECTOR_TYPE = "<f2"
+WORTH_KEEPING = 0.35
+"""The confidence that a prediction needs to be made, or to replace another."""
 
 _REPEATS = 2
 _PLAN_CONFIDENCE = 0.75
@@ -92,18 +96,23 @@ class Habit:
 
     @property
     def kind(self) -> str:
-        """The kind of the episode that began it."""
-        return min(self.episodes, key=lambda episode: episode.row.number).row.kind
+        """The kind of its earliest episode."""
+        return self.episodes[0].row.kind
 
     @property
-    def voice(self) -> tuple[str | None, str | None]:
-        """The speaker, and the agent spoken to. Habits never mix these."""
-        return self.episodes[0].source.speaker, self.episodes[0].source.agent
+    def is_routine(self) -> bool:
+        """Whether it is neither a plan nor a constraint."""
+        return self.kind in (Kind.DID, Kind.RULE)
+
+    def is_of(self, memory: MemoryRow) -> bool:
+        """Tell whether a memory has this habit's speaker and agent. Habits never mix these."""
+        first = self.episodes[0].source
+        return (first.speaker, first.agent) == (memory.speaker, memory.agent)
 
     def add(self, episode: Episode) -> None:
-        """Put an episode in its place in time."""
-        self.episodes.append(episode)
-        self.episodes.sort(key=_in_time)
+        """Put an episode in its place in time, unless the habit has it."""
+        if all(other.row[:3] != episode.row[:3] for other in self.episodes):
+            insort(self.episodes, episode, key=_in_time)
 
     def outlook(self, present: int, held: Claim | None = None) -> Outlook | None:
         """Return the likeliest response, in the words of the `held` claim while those still stand."""
@@ -130,6 +139,8 @@ class Habit:
         rivals = [response for response in worded if support[response] >= _REPEATS] or worded[:1]
         odds = chances([event[1:] for event in events], rivals)
         best = max(rivals, key=odds.__getitem__)
+        if held and held.response in odds and odds[best] < WORTH_KEEPING:
+            best = held.response
         evidence = [episode for episode in told if episode.row.response == best]
         quoted = _wording(evidence, held)
         claim = Claim(
@@ -139,7 +150,10 @@ class Habit:
             confirmed_at=max(at for at, response, sign in events if response == best and sign is not Sign.MISSED),
             **self._grounds(quoted, evidence),
         )
-        return Outlook(claim, odds[best], evidence, quoted, support[best] >= _REPEATS)
+        # Two tellings may be of one event, unless it is of a kind that comes round often.
+        recurs = any(e.row.kind == Kind.RULE or stored_situation(e.situation).concepts for e in evidence)
+        is_confirmed = any(check.happened and check.response == best for check in reports)
+        return Outlook(claim, odds[best], evidence, quoted, support[best] >= _REPEATS + (not (recurs or is_confirmed)))
 
     def _plan(self, standing: list[Episode]) -> Outlook | None:
         plan = standing[0]

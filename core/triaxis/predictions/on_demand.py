@@ -8,8 +8,9 @@ from triaxis.ledger.memories import read_sources
 from triaxis.model.predictions import Prediction
 from triaxis.predictions.habits import Habit, Outlook, load_habits
 from triaxis.predictions.phrases import PhraseIndex
-from triaxis.predictions.reading import Kind
 from triaxis.predictions.serving import Situation, index_situations, shown_as
+
+_LENIENCE = 1.25
 
 
 def tentative_predictions(
@@ -20,7 +21,7 @@ def tentative_predictions(
     index: PhraseIndex[int] = PhraseIndex()
     for habit in habits.values():
         index_situations(index, habit, generation)
-    fits = index.search(situation.phrase, situation.vector, situation.floor)
+    fits = index.search(situation.phrase, situation.vector, situation.floor, lenience=_LENIENCE)
     found = []
     for habit, outlook in outlooks((habits[key] for key in sorted(fits, key=fits.__getitem__, reverse=True)), present):
         claim = outlook.claim
@@ -34,5 +35,5 @@ def tentative_predictions(
 def outlooks(habits: Iterable[Habit], present: int) -> Iterator[tuple[Habit, Outlook]]:
     """Yield what each habit suggests, passing over plans and constraints, which are never tentative."""
     for habit in habits:
-        if habit.kind in (Kind.DID, Kind.RULE) and (outlook := habit.outlook(present)):
+        if habit.is_routine and (outlook := habit.outlook(present)):
             yield habit, outlook

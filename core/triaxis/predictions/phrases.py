@@ -23,6 +23,7 @@ _LEAST_TRUST = 0.5
 _OVERLAP = 0.5
 _OVERLAP_WITH_A_WORD = 0.3
 _NEGATION_REACH = 40
+_SAMPLE = 60
 # A meal with someone else is still the speaker's meal.
 _SHARED = frozenset({"food"})
 _FIRST_CLAUSE = regex.compile(r"[^,.;!?，。；！？]*")
@@ -59,13 +60,14 @@ def read_response(text: str) -> Phrase:
     if "talk" not in phrase.concepts:
         return phrase
     edge = words_for(language).edge
-    people = {facts.relation(who) or who for who in regex.findall(f"{edge}(?:{facts['people'].pattern}){edge}", text)}
+    named = regex.findall(f"{edge}(?:{facts['people'].pattern}){edge}", lowered(text))
+    people = {facts.relation(who) or who for who in named}
     return phrase._replace(concepts=phrase.concepts | people)
 
 
 def language_of(text: str) -> str:
     """Return the language whose tables apply."""
-    return "en" if text.isascii() else language_for(text)
+    return "en" if text.isascii() else language_for(text[:_SAMPLE])
 
 
 def is_about_another(text: str, language: str) -> bool:
@@ -101,8 +103,11 @@ def overlap(one: Phrase, other: Phrase) -> float:
     return len(one.terms & other.terms) / max(1, min(len(one.terms), len(other.terms)))
 
 
-def likeness(one: Phrase, other: Phrase, closeness: float | None = None) -> float:
-    """Return 0 for different things, and otherwise a score that is higher the surer it is that they are the same."""
+def likeness(one: Phrase, other: Phrase, closeness: float | None = None, *, lenience: float = 1.0) -> float:
+    """Return 0 for different things, and otherwise a score that is higher the surer it is that they are the same.
+
+    `lenience` divides the thresholds, for when something else already suggests a match.
+    """
     if one.concepts and other.concepts:
         nested = one.concepts <= other.concepts or other.concepts <= one.concepts
         return nested * (1 + (one.concepts == other.concepts) + (closeness or 0.0) / 2)
@@ -110,9 +115,9 @@ def likeness(one: Phrase, other: Phrase, closeness: float | None = None) -> floa
         return 0.0
     shared = one.terms & other.terms
     if closeness is not None:
-        return closeness * (closeness >= (_CLOSE_WITH_A_WORD if shared else _CLOSE))
+        return closeness * (closeness * lenience >= (_CLOSE_WITH_A_WORD if shared else _CLOSE))
     share = overlap(one, other)
-    return share * (share >= (_OVERLAP_WITH_A_WORD if any(len(term) > 1 for term in shared) else _OVERLAP))
+    return share * (share * lenience >= (_OVERLAP_WITH_A_WORD if any(len(term) > 1 for term in shared) else _OVERLAP))
 
 
 def _is_negative(phrase: Phrase) -> bool:
@@ -140,17 +145,18 @@ class PhraseIndex(Generic[T]):
             self.vectors = with_room(known, place + 1)
             self.vectors[place] = vector
 
-    def search(self, phrase: Phrase, vector: Floats | None, floor: float) -> dict[T, float]:
+    def search(self, phrase: Phrase, vector: Floats | None, floor: float, *, lenience: float = 1.0) -> dict[T, float]:
         """Return the items of the phrases that match, each with its best likeness."""
         places = {place for key in phrase.concepts | phrase.terms for place in self._places.get(key, ())}
         closeness = None
         if vector is not None and len(self.vectors):
             closeness = (self.vectors[: len(self._entries)] @ vector - floor) / (1 - floor)
-            places.update(np.flatnonzero(closeness >= _CLOSE).tolist())
+            places.update(np.flatnonzero(closeness >= _CLOSE / lenience).tolist())
         found: dict[T, float] = {}
         for place in sorted(places):
             other, embedded, item = self._entries[place]
-            score = likeness(phrase, other, float(closeness[place]) if embedded and closeness is not None else None)
+            close = float(closeness[place]) if embedded and closeness is not None else None
+            score = likeness(phrase, other, close, lenience=lenience)
             if score > found.get(item, 0.0):
                 found[item] = score
         return found

@@ -15,11 +15,14 @@ from triaxis.predictions.words import Words, lowered, words_for
 
 _SENTENCE = regex.compile(r"(?:[^.!?。！？\n]|\.(?=\S)|(?<=\.)\.)++[.!?。！？]*")
 _EDGE = " \t\r.!?。！？"
-_ROLES = ("condition", "cause", "result", "turn")
+_ROLES = ("condition", "cause", "result")
+_FEW_PIECES = 4
 _LONGEST_PHRASE = 160
 _SHORT_BYTES = 160
 _MOST_PER_PASSAGE = 3
 _LONGEST_PLAN_DAYS = 62
+# These are the occasions of constraints, and too often named in passing to be anything more.
+_OCCASIONS = frozenset({"food", "medicine"})
 
 
 class Kind(StrEnum):
@@ -43,9 +46,11 @@ class Told(NamedTuple):
 class _Piece(NamedTuple):
     text: str
     lower: str
+    """In lower case. A situation keeps its opening word here."""
     role: str
     sentence: int
-    habitual: bool
+    trails: bool
+    """Whether it can give the situation of the piece before it."""
 
 
 def read_passage(text: str, at: datetime) -> list[Told]:
@@ -55,9 +60,34 @@ def read_passage(text: str, at: datetime) -> list[Told]:
     """
     language = language_of(text)
     pieces = list(_pieces(text, language))
-    is_short = len(text.encode()) <= _SHORT_BYTES
-    found = (_read_piece(pieces, place, language, at, is_short) for place in range(len(pieces)))
-    return [told for told in found if told][:_MOST_PER_PASSAGE]
+    is_short = len(text.encode()) <= _SHORT_BYTES and len(pieces) <= _FEW_PIECES
+    found = [told for place in range(len(pieces)) if (told := _read_piece(pieces, place, language, at, is_short))]
+    return _one_for_each_occasion(found)[:_MOST_PER_PASSAGE] if len(found) > 1 else found
+
+
+def _one_for_each_occasion(found: list[Told]) -> list[Told]:
+    """Of several deeds in one situation keep the most telling, and drop a deed that is another's situation."""
+    best: dict[tuple[Kind, str], Told] = {}
+    situations = {told.situation for told in found}
+    for told in sorted(found, key=_how_telling, reverse=True):
+        if told.situation or told.response not in situations:
+            best.setdefault((told.kind, told.situation or told.response), told)
+    return sorted(best.values(), key=lambda told: told.kind is Kind.DID and not told.situation)
+
+
+def _how_telling(told: Told) -> tuple[bool, bool]:
+    phrase = read_response(told.response)
+    return bool(phrase.concepts), bool(words_for(phrase.language)["own"].match(lowered(told.response)))
+
+
+def is_promising(text: str) -> bool:
+    """Tell, at a fraction of the cost of reading it, whether a passage may hold a habit."""
+    if len(text.encode()) <= _SHORT_BYTES:
+        return True
+    words, lower = words_for(language_of(text)), lowered(text)
+    if words["hint"].search(lower):
+        return True
+    return any(words.situations.name(found) not in _OCCASIONS for found in words.situations.pattern.finditer(lower))
 
 
 def read_circumstance(text: str) -> str:
@@ -85,30 +115,33 @@ def _pieces(text: str, language: str) -> Iterator[_Piece]:
     for number, sentence in enumerate(_SENTENCE.findall(own_words(text))):
         sentence = sentence.strip()
         lower = lowered(sentence)
-        habitual = bool(words["habitual"].search(lower))
         cuts = [0, *(place for found in words["boundary"].finditer(lower) for place in found.span()), len(lower)]
         spans = list(zip(cuts[::2], cuts[1::2], strict=True))
         for start, stop in spans[:-1] if sentence.endswith(("?", "？")) else spans:
-            pieces = list(_clauses(sentence[start:stop].strip(_EDGE), words))
-            if any(facts["unreal"].search(piece) for piece, _ in pieces):
+            pieces = list(_clauses(sentence[start:stop].strip(_EDGE), number, words))
+            if any(facts["unreal"].search(piece.text) for piece in pieces):
                 break  # what follows "she said" or "imagine" stays within its reach
-            for piece, role in pieces:
-                if 1 < len(piece) <= _LONGEST_PHRASE:
-                    yield _Piece(piece, lowered(piece), role, number, habitual)
+            if not sentence.startswith((":", "："), stop):  # a heading, or the name of whoever is quoted
+                yield from (piece for piece in pieces if 1 < len(piece.text) <= _LONGEST_PHRASE)
 
 
-def _clauses(text: str, words: Words) -> Iterator[tuple[str, str]]:
+def _clauses(text: str, sentence: int, words: Words) -> Iterator[_Piece]:
     """Take off the word that gives a clause its role, and part a condition from what follows it without a comma."""
-    text, role = _trimmed(text, words), ""
+    text, role, opening = _trimmed(text, words), "", lowered(text)
+    if turn := words["turn"].match(lowered(text)):
+        text, role = text[turn.end() :].strip(), "turn"
     lower = lowered(text)
     for name in _ROLES:
         if opener := words[name].match(lower):
             text, role = _trimmed(text[opener.end() :].strip(), words), name
             break
-    if role in ("condition", "cause") and (inner := words["inner"].search(lowered(text))):
-        yield _trimmed(text[: inner.start()], words), role
-        text, role = _trimmed(text[inner.end() :], words), "result"
-    yield text, role
+    is_situation = role in ("condition", "cause")
+    if is_situation and (inner := words["inner"].search(lowered(text))):
+        situation = _trimmed(text[: inner.start()], words)
+        yield _Piece(situation, opening, role, sentence, trails=False)
+        text, role, is_situation = _trimmed(text[inner.end() :], words), "result", False
+    trails = is_situation and bool(words["trails"].match(opening))
+    yield _Piece(text, opening if is_situation else lowered(text), role, sentence, trails)
 
 
 def _trimmed(text: str, words: Words) -> str:
@@ -128,17 +161,33 @@ def _read_piece(pieces: list[_Piece], place: int, language: str, at: datetime, i
         told = Told(Kind.QUIT, piece.text, situation if conditional else "")
     elif tied and conditional and words["does"].match(piece.lower):
         # "If I go, I take the car" may be about one occasion.
-        if not (piece.habitual or _is_everyday(tied) or read_response(piece.text).concepts):
+        signs = (
+            words["habitual"].search(f"{tied.lower} {piece.lower}"),
+            words["own"].match(piece.lower) and _is_everyday(tied),
+            read_response(piece.text).concepts,
+        )
+        if not any(signs):
             return None
         told = Told(Kind.RULE, piece.text, situation)
     elif _is_deed(piece, words):
-        tied = tied or _nearby_situation(pieces, place, words, is_short)
+        tied = _situation_of_deed(pieces, place, language, is_short)
+        if not (tied or words["own"].match(piece.lower) or (is_short and place == 0)):
+            return None
         told = Told(Kind.DID, piece.text, tied.text if tied else "")
     elif not conditional and words["intends"].match(piece.lower) and plan_period(piece.text, at):
         told = Told(Kind.PLAN, piece.text)
     else:
         return None
     return told if _is_own(piece, tied or (pieces[place - 1] if place else None), language) else None
+
+
+def _situation_of_deed(pieces: list[_Piece], place: int, language: str, is_short: bool) -> _Piece | None:
+    """A deed with no subject may be anyone's, so something must tie it to the speaker."""
+    piece, words = pieces[place], words_for(language)
+    follows_own = is_short and place > 0 and grammar(language)["first_person"].search(pieces[place - 1].text)
+    is_anchored = bool(piece.role == "result" or words["own"].match(piece.lower) or follows_own)
+    found = _tied_situation(pieces, place) or _nearby_situation(pieces, place, words, is_short and is_anchored)
+    return found if found and (is_anchored or found.role == "cause" or _is_everyday(found)) else None
 
 
 def _is_deed(piece: _Piece, words: Words) -> bool:
@@ -148,15 +197,15 @@ def _is_deed(piece: _Piece, words: Words) -> bool:
 
 
 def _is_everyday(piece: _Piece) -> bool:
-    """Meals and medicines are the occasions of constraints, and too often named in passing to be anything more."""
-    return bool(stored_situation(piece.text).concepts - {"food", "medicine"})
+    return bool(stored_situation(piece.text).concepts - _OCCASIONS)
 
 
 def _is_own(piece: _Piece, before: _Piece | None, language: str) -> bool:
     words, facts = words_for(language), grammar(language)
     if facts["hedge"].search(piece.text) or facts["question"].search(piece.text):
         return False
-    if any(part and words["addressee"].search(part.lower) for part in (piece, before)):
+    both = f"{before.lower} {piece.lower}" if before else piece.lower
+    if words["addressee"].search(both) or words["bygone"].search(both):
         return False
     if is_about_another(piece.text, language) or facts["stranger"].match(piece.text):
         return False
@@ -167,7 +216,7 @@ def _tied_situation(pieces: list[_Piece], place: int) -> _Piece | None:
     """Return the neighbour that a word such as "when", "because" or "so" makes this piece's situation."""
     piece = pieces[place]
     before, after = pieces[max(0, place - 1) : place], pieces[place + 1 : place + 2]
-    for other in (*before, *after):
+    for other in (*before, *(following for following in after if following.trails)):
         if other.sentence == piece.sentence and other.role in ("condition", "cause"):
             return other
     return before[0] if before and piece.role == "result" else None

@@ -10,12 +10,15 @@ from triaxis.consolidation.step import Batch
 from triaxis.facts.own_words import own_words
 from triaxis.ledger.candidates import numbers_around
 from triaxis.ledger.memories import read_memories
-from triaxis.ledger.predictions import whole_messages
+from triaxis.ledger.predictions import read_predictions, whole_messages
 from triaxis.ledger.rows import PASSAGE, MemoryRow
 from triaxis.model.axes import Origin, Role
-from triaxis.model.times import HOUR, from_micros
+from triaxis.model.times import HOUR, NEVER, from_micros, to_micros
+from triaxis.predictions.book import MOST_PREDICTIONS
+from triaxis.predictions.claims import PLAN_GRACE, Claim
 from triaxis.predictions.constraints import FACT, read_constraint
-from triaxis.predictions.reading import Kind, Told, read_circumstance, read_passage
+from triaxis.predictions.phrases import read_response
+from triaxis.predictions.reading import Kind, Told, is_promising, plan_period, read_circumstance, read_passage
 
 SAME_OCCASION = 12 * HOUR
 _REACH = 4
@@ -29,22 +32,44 @@ class Sighting(NamedTuple):
     cue: MemoryRow
 
 
+class _Plan(NamedTuple):
+    ends: int
+    terms: frozenset[str]
+
+    def is_named_in(self, row: MemoryRow) -> bool:
+        return row.at < self.ends and 2 * len(self.terms.intersection(row.terms.split())) >= len(self.terms)
+
+
 def find_sightings(batch: Batch) -> list[Sighting]:
     """Return what the users' own words in a batch tell, in order of time."""
     own = [row for row in batch.memories if row.role == Role.USER and row.origin == Origin.STATED]
     found = [Sighting(Told(Kind.CONSTRAINT, r.text), r, r) for r in own if r.kind == FACT and read_constraint(r)]
-    told = [
-        Sighting(told, row, row)
-        for row in own
-        if row.kind == PASSAGE
-        for told in read_passage(row.text, from_micros(row.at, row.utc_offset))
-        if told.response in row.text and told.situation in row.text
-    ]
-    if told:
+    if passages := [row for row in own if row.kind == PASSAGE]:
         with batch.services.database.read() as connection:
-            told = list(_in_own_words(connection, batch.head.owner, told))
-            found += _with_earlier_situations(connection, batch.head.owner, told)
+            claims = [Claim.of(row) for row in read_predictions(connection, batch.head.owner)]
+        if told := list(_read(passages, [_plan(claim.expectation, claim.due[1]) for claim in claims if claim.due])):
+            with batch.services.database.read() as connection:
+                told = list(_in_own_words(connection, batch.head.owner, told))
+                found += _with_earlier_situations(connection, batch.head.owner, told)
     return sorted(found, key=lambda sighting: (sighting.source.at, sighting.source.number))
+
+
+def _read(passages: list[MemoryRow], plans: list[_Plan]) -> Iterator[Sighting]:
+    """Read the passages that may hold a habit, a plan, or news of an open plan."""
+    for row in passages:
+        is_news = any(plan.is_named_in(row) for plan in plans)
+        if is_news or (row.event_end or -NEVER) > row.at or is_promising(row.text):
+            at = from_micros(row.at, row.utc_offset)
+            for told in read_passage(row.text, at):
+                if told.kind is Kind.PLAN and (period := plan_period(told.response, at)):
+                    plans = [plan for plan in plans if plan.ends > row.at][-MOST_PREDICTIONS:]
+                    plans.append(_plan(told.response, to_micros(period.end)))
+                if told.response in row.text and told.situation in row.text:
+                    yield Sighting(told, row, row)
+
+
+def _plan(text: str, due: int) -> _Plan:
+    return _Plan(due + PLAN_GRACE, read_response(text).terms)
 
 
 def _in_own_words(connection: Connection, owner: int, sightings: list[Sighting]) -> Iterator[Sighting]:
