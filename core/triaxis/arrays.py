@@ -21,6 +21,15 @@ def top(scores: Floats, count: int) -> Ints:
     return places if len(places) <= count else places[np.argpartition(scores[places], -count)[-count:]]
 
 
+def dots(first: Floats, second: Floats) -> Floats:
+    """Return dot products along the last axis.
+
+    Unlike `@` this never wakes OpenBLAS's threads, which on a busy machine turn 0.2 ms into 20.
+    """
+    products: Floats = np.vecdot(first, second)
+    return products
+
+
 def unit(vectors: Floats) -> Floats:
     """Scale vectors to length one, leaving zero vectors alone."""
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

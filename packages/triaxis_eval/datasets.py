@@ -22,6 +22,11 @@ class Question(BaseModel):
     now: str
     kind: str
     evidence: list[str]
+    answer: str | None = None
+
+    def share_in(self, cited: list[str]) -> float:
+        """Return the share of the evidence among some message ids."""
+        return len(set(cited) & set(self.evidence)) / len(self.evidence)
 
 
 class History(BaseModel):

@@ -6,13 +6,15 @@ from statistics import mean
 
 from pydantic import BaseModel
 
-from triaxis import Memory, Recall
+from triaxis import Memory
 from triaxis.language.passages import passages
 from triaxis.recall.context import escape
-from triaxis_eval.datasets import RECALL_SETS, History, read_set, stored
+from triaxis_eval.datasets import RECALL_SETS, History, stored
+from triaxis_eval.formats import read_histories
+from triaxis_eval.saved_vectors import SavedVectors
 
 LIMIT = 10
-CONTEXT_TOKENS = 2000
+_PARTS = ("vector", "keyword", "time", "graph", "routing", "prospective")
 FLOORS = {"locomo": 0.80, "prefeval": 0.92, "lifebench-zh": 0.55, "longmemeval-pooled": 0.88}
 
 
@@ -22,11 +24,11 @@ class Score(BaseModel):
     recall: float
     """The share of a question's evidence among the first ten messages cited."""
     in_context: float
-    """The share of the evidence's text, by characters, that reaches a context of 2,000 tokens."""
+    """The share of the evidence's text, by characters, that reaches a context within the token budget."""
     by_kind: dict[str, float]
 
 
-def score(memory: Memory, histories: list[History]) -> Score:
+def score(memory: Memory, histories: list[History], *, max_tokens: int = 2000) -> Score:
     """Ask every question of a store that holds these histories."""
     recalls, in_context = defaultdict(list), []
     for history in histories:
@@ -34,8 +36,8 @@ def score(memory: Memory, histories: list[History]) -> Score:
         for question in history.questions:
             found = memory.recall(question.query, user_id=history.user_id, limit=LIMIT, now=question.now)
             cited = list(dict.fromkeys(id for hit in found.hits for id in hit.message_ids))[:LIMIT]
-            recalls[question.kind].append(len(set(cited) & set(question.evidence)) / len(question.evidence))
-            in_context.append(_share_in_context(found, [texts[id] for id in question.evidence]))
+            recalls[question.kind].append(question.share_in(cited))
+            in_context.append(_share_in(found.context(max_tokens=max_tokens), [texts[id] for id in question.evidence]))
     return Score(
         recall=round(mean(share for shares in recalls.values() for share in shares), 3),
         in_context=round(mean(in_context), 3),
@@ -43,17 +45,34 @@ def score(memory: Memory, histories: list[History]) -> Score:
     )
 
 
-def score_sets(folder: Path) -> dict[str, Score]:
-    """Score each of the standard sets in a store of its own."""
+def read_sets(data: Path) -> dict[str, list[History]]:
+    """Read one file, or the standard sets in a folder."""
+    files = [data / f"{name}.json.gz" for name in RECALL_SETS] if data.is_dir() else [data]
+    return {file.name.partition(".")[0]: read_histories(file) for file in files}
+
+
+def score_sets(data: Path, *, max_tokens: int) -> dict[str, Score]:
+    """Score each set in a store of its own."""
     scores = {}
-    for name in RECALL_SETS:
-        histories = read_set(folder, name)
+    for name, histories in read_sets(data).items():
         with stored(histories) as memory:
-            scores[name] = score(memory, histories)
+            scores[name] = score(memory, histories, max_tokens=max_tokens)
     return scores
 
 
-def _share_in_context(found: Recall, evidence: list[str]) -> float:
-    context = found.context(max_tokens=CONTEXT_TOKENS)
+def ablate(data: Path) -> dict[str, dict[str, object]]:
+    """Return each set's recall with everything on, and with each part of recall off in turn."""
+    figures: dict[str, dict[str, object]] = defaultdict(dict)
+    for name, histories in read_sets(data).items():
+        with stored(histories) as memory:
+            figures["everything on"][name] = score(memory, histories).recall
+            for part in _PARTS:
+                settings = {"disabled": {part}, "worker": False}
+                with Memory(memory.services.database.folder, embedder=SavedVectors(), settings=settings) as without:
+                    figures[f"without {part}"][name] = score(without, histories).recall
+    return figures
+
+
+def _share_in(context: str, evidence: list[str]) -> float:
     parts = [passage for text in evidence for passage in passages(text)]
     return sum(len(part) for part in parts if escape(part) in context) / sum(map(len, parts))

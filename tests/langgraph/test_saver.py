@@ -22,7 +22,7 @@ from langgraph.types import Command, interrupt
 
 from triaxis import Memory
 from triaxis.errors import InvalidInputError
-from triaxis_eval.bench_saver import bench_saver
+from triaxis_eval.bench.saver import bench_saver
 from triaxis_langgraph.saver import TriaxisSaver
 
 

@@ -13,7 +13,7 @@ from langgraph.store.base import InvalidNamespaceError, PutOp
 
 from tests.support import HashingEmbedder, eventually, run_python
 from triaxis import EmbedderMismatchError, InvalidInputError
-from triaxis_eval.bench_store import bench_store
+from triaxis_eval.bench.store import bench_store
 from triaxis_langgraph.store import TriaxisStore
 from triaxis_langgraph.store_owners import owner_of, user_namespace
 

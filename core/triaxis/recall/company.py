@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from triaxis.arrays import Floats, Mask
+from triaxis.arrays import Floats, Mask, dots
 from triaxis.model.times import DAY
 from triaxis.recall.channels.base import Search
 from triaxis.recall.ranking import Features
@@ -40,8 +40,9 @@ def company_features(search: Search, shortlist: Shortlist, features: Features) -
     if search.embedded and "vector" in features:
         # What all candidates share says nothing about which is best.
         vectors = search.memories.vectors[shortlist.rows]
-        vectors -= np.full(len(vectors), 1 / len(vectors), np.float32) @ vectors
-        lengths = np.sqrt(np.vecdot(vectors, vectors)) + 1e-3
-        found["meaning"] = (pull / lengths[leaders, None] * (vectors[leaders] @ vectors.T)).sum(axis=0) / lengths
-        found["stands_out"] = vectors @ search.embedded.vector / lengths * search.embedded.reading.trust
+        vectors -= vectors.mean(axis=0)
+        lengths = np.sqrt(dots(vectors, vectors)) + 1e-3
+        cosines = dots(vectors[leaders, None], vectors) / lengths[leaders, None] / lengths
+        found["meaning"] = (pull * cosines).sum(axis=0)
+        found["stands_out"] = dots(vectors, search.embedded.vector) / lengths * search.embedded.reading.trust
     return found

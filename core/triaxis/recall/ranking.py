@@ -1,9 +1,8 @@
 """Combining the channels' evidence into one score. Pure functions over arrays."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
-from typing import NamedTuple
 
 import numpy as np
 import orjson
@@ -17,16 +16,18 @@ WEIGHTS_FILE = files("triaxis.recall") / "weights.json"
 _RRF_OFFSET = 60
 
 
-class Weights(NamedTuple):
+class Weights:
     """A weight for each feature, and what each of the query's intents adds to it."""
 
-    table: Mapping[str, Mapping[str, Mapping[str, float]]]
-    """By intent, then channel, then feature. The intent "always" holds for every query."""
+    def __init__(self, table: Mapping[str, Mapping[str, Mapping[str, float]]]) -> None:
+        self.table = table
+        """By intent, then channel, then feature. The intent "always" holds for every query."""
+        self.under = lru_cache(maxsize=4096)(self._under)
 
-    def under(self, intents: Mapping[str, float], channel: str, names: list[str]) -> list[float]:
-        """Return the weights of a channel's features for a query with these intents."""
-        active = [(strength, self.table.get(intent, {}).get(channel, {})) for intent, strength in intents.items()]
-        return [sum(strength * weights.get(name, 0.0) for strength, weights in active) for name in names]
+    def _under(self, intents: frozenset[tuple[str, float]], channel: str, names: tuple[str, ...]) -> Floats:
+        """Return the weights of a channel's features for a query with these intents and their strengths."""
+        active = [(strength, self.table.get(intent, {}).get(channel, {})) for intent, strength in sorted(intents)]
+        return np.array([sum(strength * row.get(name, 0.0) for strength, row in active) for name in names], np.float32)
 
 
 @cache
@@ -37,8 +38,9 @@ def fitted_weights() -> Weights:
 
 def weigh(features: Features, intents: Mapping[str, float], weights: Weights) -> dict[str, Floats]:
     """Return each channel's share of the candidates' scores under the linear ranker."""
+    active = frozenset(intents.items())
     return {
-        channel: np.dot(weights.under(intents, channel, list(columns)), np.array(list(columns.values()), np.float32))
+        channel: weights.under(active, channel, tuple(columns)) @ np.array(list(columns.values()), np.float32)
         for channel, columns in features.items()
     }
 

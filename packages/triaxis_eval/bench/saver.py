@@ -31,23 +31,28 @@ class SaverCost:
     turn_ms: float
 
 
-def bench_saver(*, turns: int = 200, clock: Callable[[], float] = perf_counter) -> dict[str, SaverCost]:
+def bench_saver(
+    *, turns: int = 200, remember: bool = False, clock: Callable[[], float] = perf_counter
+) -> dict[str, SaverCost]:
     """Run the same `add_messages` thread under each checkpointer, with their default settings.
 
     The checkpointers take each turn one after another, so that a busy machine slows them alike.
 
     Returns:
-        The costs of `triaxis`, `sqlite` and, for reference, `in_memory`, which has no files.
+        The costs of `triaxis`, `sqlite` and, for reference, `in_memory`, which has no files. With `remember`,
+        also of a saver that feeds long-term memory, whose background work then slows them all.
     """
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
         (folder / "sqlite").mkdir()
         with (
             Memory(folder / "triaxis") as memory,
+            Memory(folder / "remembering") as remembering,
             SqliteSaver.from_conn_string(str(folder / "sqlite" / "checkpoints.db")) as sqlite,
         ):
             chats = {
-                "triaxis": _chat(TriaxisSaver(memory)),
+                "triaxis": _chat(TriaxisSaver(memory, remember=False)),
+                **({"remembering": _chat(TriaxisSaver(remembering, user_id="ana"))} if remember else {}),
                 "sqlite": _chat(sqlite),
                 "in_memory": _chat(InMemorySaver()),
             }
