@@ -3,7 +3,7 @@
 import asyncio
 import os
 import weakref
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from datetime import datetime
 from functools import wraps
 from pathlib import Path
@@ -53,6 +53,7 @@ class Front:
         embedder: object | None = None,
         llm: object | None = None,
         reranker: Reranker | None = None,
+        spaces: str | Sequence[str] = (),
         settings: Settings | Mapping[str, Any] | None = None,
         clock: Clock = system_clock,
     ) -> None:
@@ -65,6 +66,7 @@ class Front:
             llm: An `Endpoint`, a LangChain or LlamaIndex model, or a function from instructions and data to text.
                 Only background work uses it. By default it comes from the `llm_*` settings, or there is none.
             reranker: Reorders the best hits of each recall.
+            spaces: Shared knowledge that every recall searches too.
             settings: Overrides for `TRIAXIS_*` variables and the defaults.
             clock: The source of the present time.
 
@@ -87,6 +89,7 @@ class Front:
             llm=model,
         )
         self._reranker = reranker
+        self._spaces = spaces
         self._has_written = False
         self._worker = Worker(self._services)
         self._finalizer = weakref.finalize(self, _shut_down, self._worker, self._services, 0.0)

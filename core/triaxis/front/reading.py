@@ -1,10 +1,11 @@
 """`recall`, `get` and `list`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from triaxis.errors import InvalidInputError, LimitError
 from triaxis.front.base import Front, async_twin
+from triaxis.knowledge.spaces import for_spaces, space_heads, with_shared
 from triaxis.ledger.listing import find_message, list_page, memory_records
 from triaxis.ledger.memories import find_memory
 from triaxis.model.axes import Layer
@@ -32,6 +33,7 @@ class Reading(Front):
         now: When | None = None,
         as_of: When | None = None,
         where: Where | Mapping[str, Any] | None = None,
+        spaces: str | Iterable[str] | None = None,
     ) -> Recall:
         """Find a user's memories that bear on a query.
 
@@ -42,10 +44,12 @@ class Reading(Front):
             limit: The most hits to return.
             now: The time that "last week" counts from. It does not filter.
             as_of: Read the memory as it stood at this time.
-            where: A filter, applied before the limit.
+            where: A filter, applied before the limit. It covers the profile too.
+            spaces: Shared knowledge to search as well, in place of the spaces that the store was opened with.
 
         Raises:
             EmbedderMismatchError: Another embedder made the store's vectors.
+            NotFoundError: One of the spaces does not exist.
         """
         with span("recall", {OPERATION: "search_memory"}) as current:
             limit = count(limit, "limit", most=MAX_LIMIT)
@@ -60,6 +64,9 @@ class Reading(Front):
             )
             head = self._head(user_id)
             found = Recaller(self._services, head, request).recall() if head else Recall()
+            for name, space in space_heads(self._services, self._spaces if spaces is None else spaces).items():
+                shared = Recaller(self._services, space, for_spaces(request)).look_up()
+                found = with_shared(found, name, shared, request.limit)
             if self._reranker:
                 found = rerank(found, request.text, self._reranker, limit)
             current.set_attributes({RECORD_COUNT: len(found.hits), "triaxis.degraded": [*found.degraded]})

@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from triaxis import indexing
 from triaxis.arrays import Floats, Ints, top
 from triaxis.errors import describe
+from triaxis.knowledge.excerpts import knowledge_candidates
 from triaxis.ledger import candidates
 from triaxis.ledger.database import in_chunks
 from triaxis.ledger.memories import Totals, read_memories, read_totals
@@ -91,8 +92,10 @@ class ExcerptLoader:
                 with optional("graph", self._degraded):
                     chosen += graph_candidates(self._services, connection, self._head, query, chosen)
             around = candidates.numbers_around(connection, owner, list(set(chosen)), reach=_REACH)
+            around.update(chosen, also)
+            around |= knowledge_candidates(connection, owner, self._request, query, around, allowed)
             excerpt = Excerpt(self._head, self._totals, frequencies)
-            excerpt.load(connection, list(around.union(chosen, also)))
+            excerpt.load(connection, list(around))
         return excerpt
 
     def _allowed(self, connection: Connection) -> set[int] | None:

@@ -1,6 +1,6 @@
 """From scored candidates to hits: demote what is stale or empty of news, and give each message one place."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -11,6 +11,8 @@ from triaxis.language.cues import Trait
 from triaxis.ledger.rows import PASSAGE, MemoryRow, record_fields
 from triaxis.model.records import Hit
 from triaxis.model.times import NEVER
+from triaxis.recall.candidates import Candidates
+from triaxis.recall.channels.base import Search
 from triaxis.recall.evidence import Evidence
 
 # Scores are log-odds, so these are not fitted: the public sets hold no edits and no repeated questions.
@@ -31,7 +33,7 @@ class _Group:
 def demotions(evidence: Evidence) -> Floats:
     """Return what each candidate loses for being superseded, or for being the query itself, asked before."""
     search, shortlist = evidence.search, evidence.shortlist
-    lost = _SUPERSEDED * (shortlist["valid_to"] <= _horizon(evidence))
+    lost = _SUPERSEDED * (shortlist["valid_to"] <= _horizon(search))
     asked = search.query.terms.keys()
     is_question = shortlist["traits"] & Trait.ONLY_QUESTION.value != 0
     for place in np.flatnonzero(is_question & (shortlist["length"] <= len(asked) + 1)).tolist():
@@ -40,53 +42,50 @@ def demotions(evidence: Evidence) -> Floats:
     return lost
 
 
-def choose_hits(evidence: Evidence, shares: dict[str, Floats], limit: int) -> list[Hit]:
+def choose_hits(search: Search, found: Candidates, is_outdated: Callable[[int], bool]) -> list[Hit]:
     """Return the best messages, with each one's share from every channel."""
-    scores = np.sum(list(shares.values()), axis=0)
-    repeats = _repeats(evidence, scores, limit)
+    limit = search.request.limit
+    repeats = _repeats(search, found)
     if repeats.any():
-        shares, scores = shares | {"repeat": repeats}, scores + repeats
+        found = found.with_share("repeat", repeats)
     groups: dict[int, _Group] = {}
-    messages = evidence.shortlist["message"].tolist()
-    for place in np.argsort(-scores, kind="stable").tolist():
+    messages = search.memories["message"][found.rows].tolist()
+    for place in np.argsort(-found.scores, kind="stable").tolist():
         if group := groups.get(messages[place]):
             group.others.append(place)
         elif len(groups) < limit:
             groups[messages[place]] = _Group(place, [])
         else:
             break
-    table = np.array(list(shares.values()))[:, [group.best for group in groups.values()]].T.tolist()
-    return [
-        _hit(evidence, group, {name: share for name, share in zip(shares, why, strict=True) if share})
-        for group, why in zip(groups.values(), table, strict=True)
-    ]
+    return [_hit(search, found, group, is_outdated) for group in groups.values()]
 
 
-def _repeats(evidence: Evidence, scores: Floats, limit: int) -> Floats:
+def _repeats(search: Search, found: Candidates) -> Floats:
     """The same words from the same speaker add little the second time."""
-    lost = np.zeros(len(scores))
+    lost = np.zeros(len(found.rows))
     seen: dict[tuple[str, str | None], int] = {}
-    rows, memories = evidence.shortlist.rows.tolist(), evidence.search.memories.memories
-    for place in np.argsort(-scores, kind="stable").tolist():
+    rows, memories = found.rows.tolist(), search.memories.memories
+    for place in np.argsort(-found.scores, kind="stable").tolist():
         memory = memories[rows[place]]
         times = seen[memory.text, memory.speaker] = seen.get((memory.text, memory.speaker), -1) + 1
         lost[place] = _REPEAT * max(times - 1, 0)
-        if len(seen) > 2 * limit:
+        if len(seen) > 2 * search.request.limit:
             break
     return lost
 
 
-def _hit(evidence: Evidence, group: _Group, why: dict[str, float]) -> Hit:
-    memories, rows = evidence.search.memories, evidence.shortlist.rows
-    row = rows[group.best]
-    memory = memories.memories[row]
-    fields = record_fields(memory, memories.sources[row])
+def _hit(search: Search, found: Candidates, group: _Group, is_outdated: Callable[[int], bool]) -> Hit:
+    memories, row = search.memories.memories, int(found.rows[group.best])
+    memory, shown = memories[row], [row]
+    fields = record_fields(memory, search.memories.sources[row])
     if group.others and memory.kind == PASSAGE:
-        others = (memories.memories[rows[place]] for place in group.others if evidence.relevant[place])
-        passages = [memory, *(other for other in others if other.kind == PASSAGE)]
-        fields["text"] = _joined(sorted(passages[:_PASSAGES_PER_HIT]))
-    fields["superseded"] = memory.valid_to is not None and memory.valid_to <= _horizon(evidence)
-    relevant = any(evidence.relevant[place] for place in (group.best, *group.others))
+        others = (int(found.rows[place]) for place in group.others if found.relevant[place])
+        shown = [row, *(other for other in others if memories[other].kind == PASSAGE)][:_PASSAGES_PER_HIT]
+        fields["text"] = _joined(sorted(memories[each] for each in shown))
+    is_replaced = memory.valid_to is not None and memory.valid_to <= _horizon(search)
+    fields["superseded"] = is_replaced or any(map(is_outdated, shown))
+    why = {name: share for name, share in zip(found.names, found.shares[:, group.best].tolist(), strict=True) if share}
+    relevant = any(found.relevant[place] for place in (group.best, *group.others))
     return Hit(**fields, score=sum(why.values()), why=why, relevant=relevant)
 
 
@@ -97,7 +96,7 @@ def _joined(passages: Sequence[MemoryRow]) -> str:
     return text
 
 
-def _horizon(evidence: Evidence) -> int:
+def _horizon(search: Search) -> int:
     """What was superseded only after `as_of` was still current then."""
-    as_of = evidence.search.request.as_of
+    as_of = search.request.as_of
     return NEVER - 1 if as_of is None else as_of

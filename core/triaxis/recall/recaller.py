@@ -10,8 +10,13 @@ from triaxis.arrays import Floats
 from triaxis.domains.ranking import domain_shares
 from triaxis.domains.routing import route
 from triaxis.errors import EmbedderError, describe
+from triaxis.knowledge.beliefs import View
+from triaxis.knowledge.following import follow_facts
+from triaxis.knowledge.profile import profile_for
 from triaxis.ledger.owners import Head
+from triaxis.model.predictions import Prediction
 from triaxis.predictions.served import ServedPredictions
+from triaxis.recall.candidates import Candidates
 from triaxis.recall.channels.base import QueryVector, Search
 from triaxis.recall.channels.prospective import search_predictions
 from triaxis.recall.evidence import Evidence, gather, optional
@@ -42,42 +47,48 @@ class Recaller:
         self._source = source_for(services, head, request, self._degraded)
 
     def recall(self) -> Recall:
-        """Search, rank and choose the hits."""
-        with self.evidence() as evidence:
-            if evidence is None:
-                return Recall(degraded=self._degraded)
-            found = self._result(evidence)
+        """Answer a user, and note what was served."""
+        found = self.look_up()
         self._services.part(UsageLog).served(self._head, self._request, found)
         if found.predictions:
             self._services.part(ServedPredictions).served(self._head, self._request, found.predictions)
         return found
 
+    def look_up(self) -> Recall:
+        """Search, rank, follow the facts and choose the hits, leaving no trace."""
+        enabled = self._services.enabled
+        with self._searching() as (search, evidence):
+            view, candidates = View(search), self._ranked(evidence)
+            if enabled("facts"):
+                candidates = follow_facts(view, candidates, evidence)
+            profile = profile_for(view)
+            return Recall(
+                hits=choose_hits(search, candidates, view.is_outdated),
+                profile=profile.entries if enabled("profile") else [],
+                conflicts=profile.conflicts,
+                predictions=self._predictions(search),
+                activation=search.route.activation,
+                degraded=self._degraded,
+                unembedded=len(search.memories) - np.count_nonzero(search.memories["embedded"]),
+            )
+
     @contextmanager
     def evidence(self) -> Iterator[Evidence | None]:
         """Lend what the channels found, which is valid while the block runs."""
+        with self._searching() as (_, evidence):
+            yield evidence
+
+    @contextmanager
+    def _searching(self) -> Iterator[tuple[Search, Evidence | None]]:
         query = read_query(self._request.text, self._request.now, self._source.speakers)
         query = with_focus(query, self._services, self._head, self._request)
         embedded = self._embed(query)
         if self._services.settings.pseudo_relevance_feedback:
             with self._search(query, embedded) as first:
-                if first:
-                    query, embedded = expand(first, np.sum(list(self._shares(first).values()), axis=0))
-        with self._search(query, embedded) as evidence:
-            yield evidence
-
-    def _result(self, evidence: Evidence) -> Recall:
-        search = evidence.search
-        predictions = []
-        if self._services.enabled("prospective"):
-            with optional("prospective", self._degraded):
-                predictions = search_predictions(search)
-        return Recall(
-            hits=choose_hits(evidence, self._shares(evidence), self._request.limit),
-            predictions=predictions,
-            activation=search.route.activation,
-            degraded=self._degraded,
-            unembedded=len(search.memories) - np.count_nonzero(search.memories["embedded"]),
-        )
+                if evidence := gather(first, self._degraded):
+                    query, embedded = expand(evidence, self._ranked(evidence).scores)
+        with self._search(query, embedded) as search:
+            yield search, gather(search, self._degraded)
 
     def _embed(self, query: Query) -> QueryVector | None:
         """Embed the query, and beside it the newest memories that the worker has not reached."""
@@ -97,7 +108,7 @@ class Recaller:
         return embedded
 
     @contextmanager
-    def _search(self, query: Query, embedded: QueryVector | None) -> Iterator[Evidence | None]:
+    def _search(self, query: Query, embedded: QueryVector | None) -> Iterator[Search]:
         fresh = self._fresh_vectors
         memories = self._source.load(query, embedded.vector if embedded else None, [*fresh, *query.focus])
         with memories.lock:
@@ -109,11 +120,22 @@ class Recaller:
             if self._services.enabled("routing"):
                 with optional("routing", self._degraded):
                     search = replace(search, route=route(search))
-            yield gather(search, self._degraded)
+            yield search
 
-    def _shares(self, evidence: Evidence) -> dict[str, Floats]:
+    def _ranked(self, evidence: Evidence | None) -> Candidates:
+        if evidence is None:
+            return Candidates()
         if self._services.settings.fusion == "rrf":
             shares = reciprocal_ranks(evidence.scores)
         else:
             shares = weigh(evidence.features, evidence.intents, fitted_weights())
-        return shares | {"demoted": demotions(evidence)} | strength_shares(evidence) | domain_shares(evidence)
+        shares |= {"demoted": demotions(evidence)} | strength_shares(evidence) | domain_shares(evidence)
+        return Candidates(
+            evidence.shortlist.rows, evidence.relevant, tuple(shares), np.array([*shares.values()], float)
+        )
+
+    def _predictions(self, search: Search) -> list[Prediction]:
+        if self._services.enabled("prospective"):
+            with optional("prospective", self._degraded):
+                return search_predictions(search)
+        return []

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from triaxis.errors import InvalidInputError
 from triaxis.ledger.rows import new_id
 from triaxis.model.domains import Activation
+from triaxis.model.facts import Conflict, ProfileEntry
 from triaxis.model.predictions import Prediction
 from triaxis.model.records import Hit
 from triaxis.recall.context import TokenCounter, estimate_tokens, render
@@ -18,6 +19,11 @@ class Recall(BaseModel, frozen=True):
     id: str = Field(default_factory=new_id)
     hits: list[Hit] = []
     """Best first."""
+    spaces: dict[str, str] = {}
+    """For each hit that came from shared knowledge, by its id, the name of the space."""
+    profile: list[ProfileEntry] = []
+    """What belongs in every context, whatever the query, the most needed first."""
+    conflicts: list[Conflict] = []
     predictions: list[Prediction] = []
     activation: Activation = Activation()
     degraded: dict[str, str] = {}
@@ -28,7 +34,7 @@ class Recall(BaseModel, frozen=True):
     def context(
         self, *, max_tokens: int = 1000, count_tokens: TokenCounter = estimate_tokens, known: Iterable[str] = ()
     ) -> str:
-        """Return the relevant hits as a block for a prompt, or "" if there are none.
+        """Return the profile, relevant hits, conflicts and predictions as a block for a prompt, or "" if none.
 
         Args:
             max_tokens: The budget, frame included.
@@ -39,4 +45,8 @@ class Recall(BaseModel, frozen=True):
             raise InvalidInputError(f"max_tokens must be a whole number of at least 0, not {max_tokens!r}")
         shown = {text.strip() for text in known}
         hits = [hit for hit in self.hits if hit.relevant and hit.text not in shown]
-        return render(hits, max_tokens, count_tokens)
+        said = "\n".join(shown)
+        profile = [entry for entry in self.profile if entry.name or entry.text not in said]
+        return render(
+            hits, max_tokens, count_tokens, profile=profile, conflicts=self.conflicts, predictions=self.predictions
+        )

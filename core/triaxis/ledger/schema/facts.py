@@ -23,7 +23,7 @@ claims = Table(
     Column("overrules", BigInteger),
     Column("withdrawn_at", BigInteger),
     Column("dismissed", Boolean, nullable=False),
-    # The rest is worked out from the claims; `triaxis.knowledge.claims.Verdict` explains it.
+    # The rest is worked out from the claims; `triaxis.ledger.claims.Verdict` explains it.
     Column("fact", BigInteger, nullable=False),
     Column("ended_at", BigInteger),
     Column("ended_by", BigInteger),
@@ -44,3 +44,6 @@ claim_keys = Table(
     number_column(),
     sqlite_with_rowid=False,
 )
+
+# The memories that use has brought into the profile.
+promoted = Table("promoted", metadata, owner_column(), number_column(), sqlite_with_rowid=False)

@@ -423,6 +423,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("owner", "number", name=op.f("prediction_servings_pk")),
     )
     op.create_table(
+        "promoted",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", name=op.f("promoted_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "recalls",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -451,6 +458,18 @@ def upgrade() -> None:
         sa.Column("value", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("store_info_pk")),
     )
+    op.create_table(
+        "tombstones",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("session", sa.LargeBinary(), nullable=False),
+        sa.Column("id", sa.LargeBinary(), nullable=False),
+        sa.Column("mark", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "number", name=op.f("tombstones_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("tombstones_by_owner_id"), "tombstones", ["owner", "id"], unique=False)
+    op.create_index(op.f("tombstones_by_owner_session"), "tombstones", ["owner", "session"], unique=False)
     op.create_table(
         "usage",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),

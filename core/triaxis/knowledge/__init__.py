@@ -1,0 +1,1 @@
+"""What is known about a user: facts that stay true, the profile, and shared knowledge."""
