@@ -20,6 +20,7 @@ class Appraise(Step):
     """Rates new memories, and takes users' follow-ups and corrections as feedback."""
 
     order = 30
+    batch_size = 1024
 
     def run(self, batch: Batch) -> Commit | None:
         if not (rows := [row for row in batch.memories if row.tense == Tense.RETROSPECTIVE]):

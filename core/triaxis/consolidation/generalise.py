@@ -1,6 +1,7 @@
 """Turn an episode that keeps recurring into a generalisation in the semantic layer."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import orjson
 
@@ -13,7 +14,7 @@ from triaxis.ledger.writer import Writer
 from triaxis.model.axes import Layer, Origin
 from triaxis.model.times import from_micros, to_micros
 from triaxis.strength.kinds import GENERALISATION
-from triaxis.strength.repeats import Repeats, is_episode
+from triaxis.strength.repeats import Repeats, common_weekday, is_episode
 from triaxis.strength.wording import wording_for
 from triaxis.write.analysis import analyse
 
@@ -70,12 +71,14 @@ def _stands(row: MemoryRow, now: int) -> bool:
 def _write(writer: Writer, group: Sequence[MemoryRow], now: int) -> None:
     example, latest = group[0], max(group, key=lambda row: row.at)
     wording = wording_for(example.text)
-    weekday, *others = {from_micros(row.at, row.utc_offset).weekday() for row in group}
-    template = wording["recurs" if others else "recurs_weekly"]
-    text = template.format(example=example.text, weekday=wording["weekdays"][weekday])
+    if (weekday := common_weekday(group)) is None:
+        text = wording["recurs"].format(example=example.text)
+    else:
+        text = wording["recurs_weekly"].format(example=example.text, weekday=wording["weekdays"][weekday])
     # The example's "yesterday" is not the date of the generalisation.
     analysis = analyse(text, from_micros(latest.at))._replace(event_start=None, event_end=None)
     expires = min((row.expires for row in group if row.expires is not None), default=None)
+    times: dict[str, Any] = {"at": latest.at, "utc_offset": latest.utc_offset, "recorded_at": now, "expires": expires}
     generalisation = MemoryRow(
         number=writer.next_number(),
         id=new_id(),
@@ -85,7 +88,7 @@ def _write(writer: Writer, group: Sequence[MemoryRow], now: int) -> None:
         depth=1,
         confidence=_CONFIDENCE,
         details=orjson.dumps({"example": example.number}).decode(),
-        **example.scope() | {"at": latest.at, "utc_offset": latest.utc_offset, "recorded_at": now, "expires": expires},
+        **(example.scope() | times),
         **analysis._asdict(),
     )
     sources = read_sources(writer.connection, writer.owner, [row.number for row in group])

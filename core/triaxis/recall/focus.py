@@ -28,6 +28,7 @@ _ITEM_WEIGHTS, _TOPIC_WEIGHTS, _BACKGROUND_WEIGHTS = (1.5, 4.0), (0.7, 2.0), (0.
 _NUMBERED = re.compile(r"(?:^|(?<=[\s:：;；。*]))(\d{1,2})(?:[.)]\**\s|[、）]|\.(?=[^\x00-\x7f]))")
 _BULLETED = re.compile(r"^[-*•] +(.+)", re.MULTILINE)
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[。！？\n]")
+_NAME = re.compile(r"\w [A-Z][a-z]")
 _COMMA = re.compile("[,;，、；]")
 
 
@@ -82,17 +83,18 @@ def _reference(text: str) -> _Reference | None:
         return None
     folded = gist(text)
     if match := find_cue("item", folded):
-        return _Reference(_place(match), match[0], needs_list=not _is_short(text))
+        reference = _Reference(_place(match), match[0], needs_list=not _is_short(text))
+        return reference if _is_short(text, times=2) else None
     if match := find_cue("loose_item", folded):
         return _Reference(_place(match), match["place"], needs_list=True) if _is_short(text) else None
     match = find_cue("elliptical", folded) or find_cue("pronoun", folded)
-    if match and _is_short(text) and not find_cue("own_referent", folded):
-        return _Reference(None, "")
-    return None
+    if not match or find_cue("own_referent", folded) or _NAME.search(text, 0, match.start()):
+        return None
+    return _Reference(None, "") if _is_short(text) else None
 
 
-def _is_short(text: str) -> bool:
-    return bool(len(terms(text)) <= _table(text)["most_terms"])
+def _is_short(text: str, *, times: int = 1) -> bool:
+    return bool(len(terms(text)) <= times * _table(text)["most_terms"])
 
 
 def _place(match: re.Match[str]) -> int:

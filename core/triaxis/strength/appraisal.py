@@ -40,20 +40,26 @@ class _Lexicon:
 
     def __init__(self, table: dict[str, Any]) -> None:
         self._boundary = table["boundary"]
-        self.negated, self.unreal, self.intensified, self.lifeless = (
-            re.compile(table[name]) for name in ("negated", "unreal", "intensified", "lifeless")
+        self.script, self.negated, self.unreal, self.intensified, self.lifeless, self.suffered = (
+            re.compile(table[name]) for name in ("script", "negated", "unreal", "intensified", "lifeless", "suffered")
         )
-        self.small_talk, self.life_events, self.notable, self.painful = (
-            self._any_of(table[name]) for name in ("small_talk", "life_events", "notable", "painful")
+        self.small_talk, self.life_events, self.notable, self.painful, self.illnesses = (
+            self._any_of(table[name]) for name in ("small_talk", "life_events", "notable", "painful", "illnesses")
         )
         groups, endings = table["feelings"], table["endings"]
         self.any_feeling = self._any_of([word for group in groups for word in group["words"]], endings)
         self.feelings = [(self._any_of(each["words"], endings), each["intensity"], each["valence"]) for each in groups]
-        self.needs_other_script = not "".join(table["painful"]).isascii()
 
     def affirms(self, pattern: re.Pattern[str], text: str, unless: re.Pattern[str]) -> bool:
         """Say whether a text has a match that follows neither a negation nor `unless`."""
         return any(not (_follows(self.negated, match) or _follows(unless, match)) for match in pattern.finditer(text))
+
+    def hurts(self, text: str) -> bool:
+        """Say whether a text tells of a loss, a wrong or someone's grave illness."""
+        return self.affirms(self.painful, text, self.lifeless) or any(
+            _follows(self.suffered, match) and not _follows(self.negated, match)
+            for match in self.illnesses.finditer(text)
+        )
 
     def felt(self, text: str) -> Iterator[tuple[float, float]]:
         """Yield the intensity and valence of each feeling that a text names."""
@@ -76,7 +82,7 @@ class _Lexicon:
 def appraise(text: str, traits: int, role: str) -> Appraisal:
     """Rate one memory's text."""
     text = fold(text)
-    lexicons = _lexicons(text.isascii())
+    lexicons = _lexicons_for(text)
     if len(text) <= _LONGEST_SMALL_TALK and _is_small_talk(text, lexicons):
         return Appraisal(_SMALL_TALK, 0.0, 0.0)
     if role == Role.DOCUMENT:
@@ -94,7 +100,7 @@ def appraise(text: str, traits: int, role: str) -> Appraisal:
 
 def speaks_of_distress(text: str) -> bool:
     """Say whether a folded text names something painful, or a bad feeling."""
-    lexicons = _lexicons(text.isascii())
+    lexicons = _lexicons_for(text)
     return _hurts(text, lexicons) or _feeling(text, lexicons)[1] < _NEGATION
 
 
@@ -105,7 +111,7 @@ def _is_small_talk(text: str, lexicons: Iterable[_Lexicon]) -> bool:
 
 
 def _hurts(text: str, lexicons: Iterable[_Lexicon]) -> bool:
-    return any(lexicon.affirms(lexicon.painful, text, lexicon.lifeless) for lexicon in lexicons)
+    return any(lexicon.hurts(text) for lexicon in lexicons)
 
 
 def _feeling(text: str, lexicons: Iterable[_Lexicon]) -> tuple[float, float]:
@@ -131,8 +137,10 @@ def _follows(pattern: re.Pattern[str], match: re.Match[str]) -> bool:
     return pattern.search(match.string, max(match.start() - _LOOK_BEHIND, 0), match.start()) is not None
 
 
+def _lexicons_for(text: str) -> list[_Lexicon]:
+    return [lexicon for lexicon in _lexicons() if lexicon.script.search(text)]
+
+
 @cache
-def _lexicons(ascii_only: bool) -> list[_Lexicon]:
-    if ascii_only:
-        return [lexicon for lexicon in _lexicons(False) if not lexicon.needs_other_script]
+def _lexicons() -> list[_Lexicon]:
     return [_Lexicon(table) for table in tables("appraisal").values()]

@@ -12,7 +12,9 @@ from triaxis.strength.cues import find_cue, gist
 
 _ABOUT_THE_PAST = frozenset({"recollection", "assistant"})
 # The vector channel's closeness, and the share of the query's terms, at which a query is about a memory.
-_CLOSE, _COVERED = 0.5, 0.6
+_CLOSE, _COVERED = 0.6, 0.6
+# A reflection's own words dilute its vector.
+_CLOSE_TO_REFLECTION = 0.4
 
 
 class Occasion:
@@ -53,6 +55,14 @@ class Occasion:
         close, covered = self._feature("vector", "own"), self._feature("keyword", "coverage")
         about: Mask = (close >= _CLOSE) | (covered >= _COVERED)
         return about
+
+    def resembles(self, place: int, terms: str) -> bool:
+        """Say whether it is like the query that a reflection was made for, given that query's terms."""
+        own = set(terms.split())
+        if not (shared := len(own & self._query.terms.keys())):
+            return False
+        by_words = shared >= _COVERED * len(own) or self.is_about[place]
+        return bool(by_words or self._feature("vector", "own")[place] >= _CLOSE_TO_REFLECTION)
 
     def _feature(self, channel: str, name: str) -> Floats | Mask:
         features = self._evidence.features

@@ -20,11 +20,12 @@ from triaxis.strength.kinds import GENERALISATION, PAINFUL_VALENCE, REFLECTION
 from triaxis.strength.occasion import Occasion
 from triaxis.strength.overlay import UsageOverlay
 from triaxis.strength.retention import COLD, retention, salience
+from triaxis.strength.weights import HEAVIEST, LIGHTEST
 
 # In log-odds, like the scores that they are added to.
 _PER_LOG_WEIGHT = 3.0
 _COLD = -1.0
-_PAINFUL = -1.0
+_PAINFUL, _OUT_OF_SIGHT = -1.0, -30.0
 _WANTED, _UNWANTED = 2.0, -5.0
 _JUDGED = {Outcome.IRRELEVANT: -2.0, Outcome.HARMFUL: -4.0}
 
@@ -42,15 +43,15 @@ def strength_shares(evidence: Evidence) -> dict[str, Floats]:
     derived = list(zip(places.tolist(), rows, strict=True))
 
     shares: dict[str, Floats] = {}
-    if enabled("feedback") and usage["log_weight"].any():
+    weights = _by_message(evidence, usage["log_weight"])
+    if enabled("feedback") and weights.any():
         # Having helped with one query does not make a memory an answer to an unrelated one.
-        weights = np.where(evidence.relevant, usage["log_weight"], np.minimum(usage["log_weight"], 0))
-        shares["feedback"] = _PER_LOG_WEIGHT * weights
+        shares["feedback"] = _PER_LOG_WEIGHT * np.where(evidence.relevant, weights, np.minimum(weights, 0))
     if enabled("decay") and not occasion.is_direct:
         shares["cold"] = _COLD * (_cold(evidence, usage, derived) & ~occasion.is_about)
     if enabled("tact") and (painful := shortlist["valence"] <= PAINFUL_VALENCE).any() and not occasion.invites_pain:
-        shares["painful"] = _PAINFUL * (painful & ~occasion.is_about)
-    shares |= _reflections(evidence, occasion, usage, derived) | _generalisations(evidence, occasion, derived)
+        shares["painful"] = _tact(evidence, painful & ~occasion.is_about)
+    shares |= _reflections(evidence, occasion, weights, derived) | _generalisations(evidence, occasion, derived)
     withhold_from_context(evidence, shares)
     return shares
 
@@ -60,6 +61,22 @@ def withhold_from_context(evidence: Evidence, shares: dict[str, Floats]) -> None
     for name in _WITHHOLDING:
         if name in shares:
             evidence.relevant[shares[name] < 0] = False
+
+
+def _by_message(evidence: Evidence, log_weights: Floats) -> Floats:
+    """A hit stands for a message. Were a judged fact alone to step back, its own episode would take its place."""
+    if not log_weights.any():
+        return log_weights
+    _, message = np.unique(evidence.shortlist["message"], return_inverse=True)
+    pooled: Floats = np.clip(np.bincount(message, log_weights)[message], np.log(LIGHTEST), np.log(HEAVIEST))
+    return pooled
+
+
+def _tact(evidence: Evidence, unasked: Mask) -> Floats:
+    """A hit shows the best part of its message, so a painful part must lose to any other that is relevant."""
+    messages = evidence.shortlist["message"]
+    has_other_part = np.isin(messages, messages[evidence.relevant & ~unasked])
+    return unasked * np.where(has_other_part, _OUT_OF_SIGHT, _PAINFUL)
 
 
 def _cold(evidence: Evidence, usage: NDArray[Any], derived: _Derived) -> Mask:
@@ -76,20 +93,22 @@ def _cold(evidence: Evidence, usage: NDArray[Any], derived: _Derived) -> Mask:
     return retention(stability, usage["uses"], age, idle) < COLD
 
 
-def _reflections(evidence: Evidence, occasion: Occasion, usage: NDArray[Any], derived: _Derived) -> dict[str, Floats]:
+def _reflections(evidence: Evidence, occasion: Occasion, weights: Floats, derived: _Derived) -> dict[str, Floats]:
     """On a query like its own a reflection comes forward, and the memories that it judged step back."""
     if not (reflections := [(place, row) for place, row in derived if row.kind == REFLECTION]):
         return {}
     search, size = evidence.search, len(evidence.shortlist)
     shares: dict[str, Floats] = {name: np.zeros(size) for name in ("reflection", *(each.value for each in _JUDGED))}
     for place, row in reflections:
-        applies = occasion.is_about[place] and row.valid_to is None and search.services.enabled("reflection")
+        applies = (
+            row.valid_to is None and search.services.enabled("reflection") and occasion.resembles(place, row.terms)
+        )
         shares["reflection"][place] = _WANTED if applies else _UNWANTED
         if applies:
             said = read_json(row.details)
             rows = [search.memories.row_of[number] for number in said["judged"] if number in search.memories.row_of]
             # Later praise that restores a memory's weight clears its record.
-            judged = np.isin(evidence.shortlist.rows, rows) & (usage["log_weight"] < 0)
+            judged = np.isin(evidence.shortlist["message"], search.memories["message"][rows]) & (weights < 0)
             shares[said["outcome"]][judged] = _JUDGED[said["outcome"]]
     return shares
 

@@ -1,6 +1,7 @@
 """Reflections: derived memories that a recall went badly, which come back on similar queries."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import orjson
 
@@ -55,7 +56,7 @@ def _write(writer: Writer, query: str, session: str, judged: Sequence[MemoryRow]
     text = wording_for(query)[outcome].format(query=query, dates=", ".join(sorted(list(dates)[:_MOST_DATES])))
     # It is found by the query's words alone, and is neither a question nor about those dates.
     analysis = analyse(query, from_micros(now))._replace(text=text, traits=0, event_start=None, event_end=None)
-    scope = judged[0].scope() | {
+    scope: dict[str, Any] = judged[0].scope() | {
         "role": Role.USER,
         "speaker": None,
         "session": session or judged[0].session,

@@ -1,6 +1,7 @@
 """Finding the episodes that tell of the same thing on different days."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 from itertools import islice
 
 import numpy as np
@@ -11,7 +12,8 @@ from triaxis.language.cues import Trait
 from triaxis.language.terms import language_of
 from triaxis.ledger.rows import MemoryRow
 from triaxis.model.axes import Role
-from triaxis.model.times import DAY, SECOND
+from triaxis.model.times import DAY, from_micros
+from triaxis.strength.cues import find_cue, gist
 from triaxis.strength.kinds import PAINFUL_VALENCE
 
 _DAYS = 3
@@ -40,6 +42,12 @@ def is_episode(row: MemoryRow, now: int) -> bool:
         and row.valid_to is None
         and (row.expires is None or row.expires > now)
     )
+
+
+def common_weekday(group: Sequence[MemoryRow]) -> int | None:
+    """Return the day of the week on which all these happened, from 0 for Monday. "Last week" names no day."""
+    weekday, *others = {_day(row).weekday() for row in group}
+    return None if others or any((row.event_end or 0) - (row.event_start or 0) > DAY for row in group) else weekday
 
 
 class Repeats:
@@ -82,11 +90,13 @@ class Repeats:
         ]
 
     def _group(self, place: int, cosines: Floats) -> list[int]:
-        by_day: dict[int, int] = {}
+        by_day: dict[date, int] = {}
         for other in (place, *self._like(place, cosines)):
             by_day.setdefault(_day(self._rows[other]), other)
         group = list(islice(by_day.values(), _DAYS))
         if len(group) < _DAYS or not set.intersection(*(self._terms[member] for member in group)):
+            return []
+        if any(find_cue("approval", gist(self._rows[member].text)) for member in group):
             return []
         # The shortest telling has the least that was true of one day only.
         return sorted(group, key=lambda member: (len(self._rows[member].text), member))
@@ -100,6 +110,6 @@ def _scope(row: MemoryRow) -> tuple[str | None, ...]:
     return row.speaker, row.agent, row.metadata
 
 
-def _day(row: MemoryRow) -> int:
+def _day(row: MemoryRow) -> date:
     """The day that it tells of, so that one event told three times is one event."""
-    return ((row.at if row.event_start is None else row.event_start) + row.utc_offset * SECOND) // DAY
+    return from_micros(row.at if row.event_start is None else row.event_start, row.utc_offset).date()
