@@ -1,0 +1,1 @@
+"""The memory graph: entities, the relations between them, and links between memories."""
