@@ -43,9 +43,10 @@ _STEADY = ("cooking", "money")
 
 def topic_text(chance: random.Random, *topics: str) -> str:
     """Return a note on one topic, or on several at once."""
-    words = [word for topic in topics for word in chance.sample(_WORDS[topic].split(), 4 // len(topics))]
+    shares = Counter(topics * (4 // len(topics)))
+    words = [word for topic, share in shares.items() for word in chance.sample(_WORDS[topic].split(), share)]
     chance.shuffle(words)
-    return f"{', '.join(words[:-1])} and {words[-1]}".capitalize()
+    return ", ".join(words).capitalize()
 
 
 def clinc(folder: Path, embedder: object = None) -> dict[str, float]:
@@ -73,15 +74,9 @@ def at_scale(folder: Path, embedder: object = None, *, size: int = 100_000, aske
         for question in history.questions
     ]
     questions = random.Random(0).sample(questions, min(asked, len(questions)))
-    # The corpus is cut from the same sets, and a copy of the evidence would take its place.
-    spoken = "\n".join(message["content"] for message in planted)
-    pieces = {spoken[start : start + 15] for start in range(len(spoken))}
-    others = [
-        m for m in conversation(folder, size) if m["content"][:15] not in pieces or m["content"][:40] not in spoken
-    ]
     with TemporaryDirectory() as place:
         with Memory(place, embedder=embedder, settings=_SETTINGS) as memory:
-            _store(memory, planted + others)
+            _store(memory, planted + conversation(folder, size)[len(planted) :])
         return compare_scans(Path(place), embedder, questions)
 
 
@@ -140,7 +135,9 @@ def _topics_of(week: int) -> Iterator[tuple[str, ...]]:
     if week >= 14:
         yield ("guitar",)
     yield from [("dog", "cat")] if week < 12 else [("dog",), ("cat",)]
-    yield from [("swimming",), ("cycling",)] if week < 4 else [("swimming", "cycling")] * 2
+    # Two sports grow into one training plan.
+    for own, other in (("swimming", "cycling"), ("cycling", "swimming")):
+        yield (own,) if week < 3 else (own, own, own, other) if week < 12 else (own, other)
 
 
 def _store(memory: Memory, messages: list[dict[str, Any]]) -> dict[str, int]:

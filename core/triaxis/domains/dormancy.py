@@ -37,7 +37,8 @@ def record_uses(connection: Connection, owner: int, uses: Iterable[tuple[int, in
 def _after(row: DomainRow, times: Sequence[int], long_ago: int) -> DomainRow:
     used_at = max([row.used_at, *times])
     if not row.dormant:
-        return row._replace(used_at=used_at, dormant=used_at < long_ago)
+        # A declared domain that was never used has not fallen out of use.
+        return row._replace(used_at=used_at, dormant=0 < used_at < long_ago)
     stirs = (row.stirs if row.used_at >= long_ago else 0) + sum(at >= long_ago for at in times)
     sleeps = stirs < _USES_TO_WAKE
     return row._replace(used_at=used_at, dormant=sleeps, stirs=stirs if sleeps else 0)

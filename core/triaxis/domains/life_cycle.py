@@ -16,17 +16,23 @@ from triaxis.ledger.domains import NOWHERE
 _SMALLEST = 4
 _LEAST_LARGE = 24
 _HUGE = 3
-"""A domain this many times the large size is split for the scan's sake, even if it has one mode."""
+"""A domain this many times the large size is split even if it has one mode."""
+_SLOW_TO_SCAN = 400
+"""So is a large one with this many members."""
+_ROOM_TO_GROW = 0.8
 _POOR_FIT = 0.35
 _KINSHIP = 0.2
 """The mean closeness at which poorly fitting memories make a topic."""
 # How alike two groups are, from 0 to 1.
-_UNRELATED, _DISTINCT, _ALIKE, _IDENTICAL = 0.35, 0.65, 0.8, 0.97
+_UNRELATED, _DISTINCT, _CLOSE, _ALIKE, _IDENTICAL = 0.4, 0.5, 0.65, 0.72, 0.97
+# How much of the spread along the line between two groups is the gap between them. Halving one bell gives 0.64.
+_ONE_MODE, _TWO_MODES = 0.76, 0.82
 _TOGETHER = 0.25
 _ANCHOR_WEIGHT = 3
 _MOST_LINKED = 1500
 _MOST_HALVED = 300
 _MOST_ROUNDS = 12
+_REFINEMENTS = 3
 
 
 class LifeCycle:
@@ -43,7 +49,9 @@ class LifeCycle:
         self._floor = floor
         self._numbers = count(-1, -1)
         # Domains grow with the root of the store, which balances choosing among them against scanning them.
-        self._large = max(_LEAST_LARGE, 3 * total**0.5) * len(vectors) / max(total, 1)
+        large, sampled = max(_LEAST_LARGE, 3 * total**0.5), len(vectors) / max(total, 1)
+        self._large = sampled * large
+        self._huge = sampled * min(_HUGE * large, max(large, _SLOW_TO_SCAN))
         self._smallest = max(_SMALLEST, self._large / 8)
 
     def declare(self, number: int | None, anchor: Floats) -> int:
@@ -93,22 +101,20 @@ class LifeCycle:
             if size < self._smallest:
                 break
             members = poor[groups == group]
-            if not (self._atlas().likeness(self._vectors[members].mean(axis=0)) >= _DISTINCT).any():
+            if not (self._atlas().likeness(self._vectors[members].mean(axis=0)) >= _CLOSE).any():
                 self._found(members, "born")
         self._settle()
 
     def _split(self, number: int) -> bool:
         members = self._members(number)
-        size = len(members) / self._large
         # An app wants what it declared to stay in one piece.
-        if size < (_HUGE if number in self.anchors else 1 / 2):
+        if len(members) < self._large * (_HUGE if number in self.anchors else 1 / 3):
             return False
         drawn = _spread(members, _MOST_HALVED)
-        sides = _cut(np.sqrt(self._distances(drawn)), "ward", "maxclust", 2)
-        halves = sorted((self._vectors[drawn[sides == side]] for side in (1, 2)), key=len, reverse=True)
+        halves = self._halves(drawn)
         if len(halves[1]) < max(_SMALLEST, self._smallest * len(drawn) / len(members)):
             return False
-        if self._likeness(*halves) >= (_IDENTICAL if size >= _HUGE else _DISTINCT if size >= 1 else _UNRELATED):
+        if self._likeness(*halves) >= self._likeness_to_stay_whole(len(members), _gap(*halves)):
             return False
         parts = Atlas([1, 2], [half.mean(axis=0) for half in halves], self._floor)
         keeper = parts.affinities(self.anchors[number]).argmax() if number in self.anchors else 0
@@ -119,12 +125,30 @@ class LifeCycle:
         self.centroids[number] = parts.centroids[keeper]
         return True
 
+    def _likeness_to_stay_whole(self, size: int, gap: float) -> float:
+        """The larger a domain, the more alike its halves must be."""
+        if size >= self._huge:
+            return _IDENTICAL
+        if size >= self._large:
+            return _ALIKE if gap >= _TWO_MODES else _DISTINCT
+        return _UNRELATED
+
+    def _halves(self, members: Ints) -> list[Floats]:
+        """Return the vectors of the two groups that some members fall into best, the larger first."""
+        vectors = self._vectors[members]
+        side = _cut(np.sqrt(self._distances(members)), "ward", "maxclust", 2) == 1
+        for _ in range(_REFINEMENTS):
+            if side.any() and not side.all():
+                one, other = vectors[side].mean(axis=0), vectors[~side].mean(axis=0)
+                side = (vectors - (one + other) / 2) @ (one - other) > 0
+        return sorted((vectors[side], vectors[~side]), key=len, reverse=True)
+
     def _merge(self) -> None:
         atlas = self._atlas()
         if len(atlas) < 2:
             return
         merged: set[int] = set()
-        for pair in atlas.numbers[np.argwhere(np.triu(atlas.likeness(atlas.centroids), 1) >= _ALIKE)].tolist():
+        for pair in atlas.numbers[np.argwhere(np.triu(atlas.likeness(atlas.centroids), 1) >= _CLOSE)].tolist():
             keeper, other = sorted(pair, key=lambda n: (n in self.anchors, len(self._members(n))), reverse=True)
             if merged.isdisjoint(pair) and other not in self.anchors and self._belong_together(keeper, other):
                 self.homes[self.homes == other] = keeper
@@ -136,10 +160,14 @@ class LifeCycle:
             self._settle()
 
     def _belong_together(self, one: int, other: int) -> bool:
-        """Say whether what the user says in one often activates the other too, and the two would not be huge."""
+        """Say whether memories often activate both, and the two would make one mode of a workable size."""
         in_one, in_other = ((self._placed.domains == number).any(axis=1) for number in (one, other))
-        often = np.sum(in_one & in_other) >= _TOGETHER * min(in_one.sum(), in_other.sum())
-        return bool(often and np.isin(self.homes, (one, other)).sum() < (_HUGE - 1) * self._large)
+        if np.sum(in_one & in_other) < _TOGETHER * min(in_one.sum(), in_other.sum()):
+            return False
+        groups = [self._vectors[self._members(number)] for number in (one, other)]
+        return (
+            all(map(len, groups)) and sum(map(len, groups)) < _ROOM_TO_GROW * self._huge and _gap(*groups) < _ONE_MODE
+        )
 
     def _found(self, members: Ints, event: str) -> None:
         number = next(self._numbers)
@@ -160,6 +188,14 @@ class LifeCycle:
         between = totals[0] @ totals[1] / (len(one) * len(other))
         first, second, across = np.maximum(closeness(np.array([*within, between]), self._floor), 1e-6)
         return float(across / np.sqrt(first * second))
+
+
+def _gap(one: Floats, other: Floats) -> float:
+    axis = one.mean(axis=0) - other.mean(axis=0)
+    along = one @ axis, other @ axis
+    both = np.concatenate(along)
+    within = sum(len(places) * places.var() for places in along)
+    return float(1 - within / (len(both) * both.var())) if both.var() else 0.0
 
 
 def _spread(rows: Ints, most: int) -> Ints:

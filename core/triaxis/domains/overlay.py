@@ -65,16 +65,16 @@ class DomainMap(Overlay):
         return ledger.membership(self._numbers[row].tolist(), self._affinities[row].tolist())
 
     def sizes(self) -> Ints:
-        """Return how many rows belong to each domain, as their main one or not."""
-        return np.array([len(members) for members in self._member_lists()[:-1]])
+        """Return how many rows belong to each domain, as their main one or not, and last how many to none."""
+        return np.array([len(members) for members in self._member_lists()])
 
-    def rows_in(self, positions: Iterable[int]) -> Ints:
-        """Return, in order, the rows that belong to any of these domains or to none at all."""
+    def rows_in(self, positions: Iterable[int]) -> Mask:
+        """Mark the rows that belong to any of these domains or to none at all."""
         members = self._member_lists()
         chosen = np.zeros(len(self.memories), bool)
         chosen[np.concatenate([members[position] for position in (*positions, -1)])] = True
         chosen[self._listed :] = True
-        return np.flatnonzero(chosen)
+        return chosen
 
     def _read_domains(self, connection: Connection) -> None:
         owner = self.memories.head.owner

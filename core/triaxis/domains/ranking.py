@@ -4,6 +4,7 @@ import numpy as np
 
 from triaxis.arrays import Floats
 from triaxis.domains.atlas import closeness, cohesion
+from triaxis.domains.route import Focus
 from triaxis.recall.evidence import Evidence
 
 # Scores are log-odds. These are not fitted, since the public sets ask their questions outside any session.
@@ -21,7 +22,7 @@ def domain_shares(evidence: Evidence) -> dict[str, Floats]:
     search = evidence.search
     focus, domains = search.route.focus, search.route.domains
     shares = {}
-    if focus is not None and "vector" in evidence.features and search.services.enabled("domain_focus"):
+    if focus is not None and "vector" in evidence.features:
         shares["focus"] = _in_focus(evidence, focus)
     asks_about_the_past = search.query.periods or search.request.as_of is not None
     if domains and domains.dormant.any() and not asks_about_the_past and search.services.enabled("dormancy"):
@@ -29,15 +30,15 @@ def domain_shares(evidence: Evidence) -> dict[str, Floats]:
     return shares
 
 
-def _in_focus(evidence: Evidence, focus: Floats) -> Floats:
+def _in_focus(evidence: Evidence, focus: Focus) -> Floats:
     search, rows = evidence.search, evidence.shortlist.rows
     assert search.embedded, "the vector channel ran"
     memories, floor = search.memories, search.embedded.reading.floor
-    topical = closeness(memories.vectors[rows] @ focus, floor) / np.sqrt(cohesion(focus, floor))
+    topical = closeness(memories.vectors[rows] @ focus.vector, floor) / np.sqrt(cohesion(focus.vector, floor))
     if domains := search.route.domains:
-        topical = np.maximum(topical, domains.of_main(rows, domains.atlas.likeness(focus)))
+        topical = np.maximum(topical, domains.of_main(rows, domains.atlas.likeness(focus.vector)))
     # The passages that make the focus are in the prompt already.
-    own = [memories.row_of.get(number, -1) for number in search.query.focus]
+    own = [memories.row_of.get(number, -1) for number in focus.numbers]
     topical[(rows[:, None] == own).any(axis=1)] = 0
     plausible = np.interp(evidence.features["vector"]["share_of_best"], (_IMPLAUSIBLE, _PLAUSIBLE), (0, 1))
     gained: Floats = _IN_FOCUS * np.clip(topical / _ON_TOPIC, 0, 1) * plausible

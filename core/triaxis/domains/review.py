@@ -73,7 +73,7 @@ class Reviewer:
     def _vectors(self, numbers: Ints) -> Floats:
         with self._database.read() as connection:
             found, vectors = read_vectors(connection, self._owner, numbers.tolist())
-        if len(found) < len(numbers):
+        if len(found) < max(len(numbers), 1):
             raise OvertakenError
         return vectors[np.argsort(found)]
 

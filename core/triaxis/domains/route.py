@@ -1,10 +1,18 @@
 """Where a query goes."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from triaxis.arrays import Floats, Ints
 from triaxis.domains.overlay import DomainMap
 from triaxis.model.domains import Activation
+
+
+class Focus(NamedTuple):
+    """A session's latest passages, and the mean of their vectors."""
+
+    numbers: list[int]
+    vector: Floats
 
 
 @dataclass(frozen=True)
@@ -17,5 +25,4 @@ class Route:
     domains: DomainMap | None = None
     scores: Floats | None = None
     """The router's score for each domain."""
-    focus: Floats | None = None
-    """The mean vector of the session's latest passages."""
+    focus: Focus | None = None

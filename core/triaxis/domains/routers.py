@@ -35,7 +35,7 @@ class Router(ABC):
 
     @abstractmethod
     def scores(self, search: Search, domains: DomainMap) -> Floats:
-        """Score each of `domains.rows` from 0 to 1. If none reaches 0.3, every memory is searched."""
+        """Score each of `domains.rows` from 0 to 1. If none reaches 0.25, every memory is searched."""
 
 
 class TableRouter(Router):

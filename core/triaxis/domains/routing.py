@@ -2,19 +2,21 @@
 
 import numpy as np
 
-from triaxis.arrays import Floats, Ints
+from triaxis.arrays import Floats, Ints, Mask
+from triaxis.domains.focus import session_focus
 from triaxis.domains.overlay import DomainMap
-from triaxis.domains.route import Route
+from triaxis.domains.route import Focus, Route
 from triaxis.domains.routers import Router, chosen_router
 from triaxis.errors import ConfigurationError
 from triaxis.model.domains import Activation, domain_id
 from triaxis.recall.channels.base import Search
+from triaxis.recall.channels.time import AFTERWARDS, BEFOREHAND, MOST_PERIODS
 
-_SURE = 0.3
+_SURE = 0.25
 _FOCUS_WEIGHT = 0.25
 _MAIN_AND_ADJACENT = 4
-# A large store's domains are narrow, so more of them are adjacent: as many as hold this share of the memberships.
-_REACH = 0.2
+# A large store's domains are narrow, so more of them are adjacent: as many as keep the scan within this share.
+_REACH = 0.25
 # Gathering rows costs more for each than scanning them all does.
 _WORTH_GATHERING = 0.5
 
@@ -23,7 +25,7 @@ def route(search: Search, router: Router | None = None) -> Route:
     """Route a query, by the router that the settings name unless one was made beforehand."""
     if search.embedded is None or not search.memories.vectors.shape[1]:
         return Route()
-    domains, focus = search.overlay(DomainMap), _focus(search)
+    domains, focus = search.overlay(DomainMap), session_focus(search)
     if not domains.rows:
         return Route(focus=focus)
     router = router or chosen_router(search.services, search.memories.head, search.request)
@@ -32,9 +34,9 @@ def route(search: Search, router: Router | None = None) -> Route:
         raise ConfigurationError(f"The router {type(router).__name__} did not give each domain one finite score.")
 
     active = _active(search, domains, scores, focus)
-    # What passes a filter, or lies in the days asked about, may be far from the query and still the best there is.
+    # What passes a filter may be far from the query and still the best there is.
     request = search.request
-    fallback = bool(scores.max() < _SURE or request.where or request.as_of is not None or search.query.periods)
+    fallback = bool(scores.max() < _SURE or request.where or request.as_of is not None)
     rows = _rows(search, domains, None if fallback else active)
     activation = Activation(
         domains=[domain_id(number) for number in domains.atlas.numbers[active].tolist()],
@@ -49,17 +51,10 @@ def memberships(search: Search, row: int) -> dict[str, float]:
     return search.overlay(DomainMap).membership(row)
 
 
-def _focus(search: Search) -> Floats | None:
-    memories = search.memories
-    rows = [memories.row_of[number] for number in search.query.focus if number in memories.row_of]
-    rows = [row for row in rows if memories["embedded"][row]]
-    return memories.vectors[rows].mean(axis=0) if rows else None
-
-
-def _active(search: Search, domains: DomainMap, scores: Floats, focus: Floats | None) -> Ints:
+def _active(search: Search, domains: DomainMap, scores: Floats, focus: Focus | None) -> Ints:
     """Return the main domain and the adjacent ones. Where the router is silent, those like the main one come first."""
     atlas = domains.atlas
-    liking = scores if focus is None else scores + _FOCUS_WEIGHT * atlas.likeness(focus)
+    liking = scores if focus is None else scores + _FOCUS_WEIGHT * atlas.likeness(focus.vector)
     if scores.all():
         order = np.argsort(-liking)
     else:
@@ -67,7 +62,7 @@ def _active(search: Search, domains: DomainMap, scores: Floats, focus: Floats | 
     if not search.memories.is_whole:
         return order[:_MAIN_AND_ADJACENT]
     sizes = domains.sizes()
-    within_reach = np.count_nonzero(np.cumsum(sizes[order]) <= _REACH * sizes.sum())
+    within_reach = np.count_nonzero(sizes[-1] + np.cumsum(sizes[order]) <= _REACH * len(search.memories))
     return order[: max(_MAIN_AND_ADJACENT, int(within_reach))]
 
 
@@ -76,10 +71,19 @@ def _rows(search: Search, domains: DomainMap, active: Ints | None) -> Ints | Non
     if not memories.is_whole or len(memories) < search.services.settings.sparse_scan_from:
         return None
     if active is not None:
-        rows = domains.rows_in(active.tolist())
+        rows = np.flatnonzero(_with_dated(search, domains.rows_in(active.tolist())))
         # Expiry can empty the active domains.
         if visible is None or np.count_nonzero(visible[rows]) >= search.request.depth:
             return rows if len(rows) <= _WORTH_GATHERING * len(memories) else None
     if visible is not None and np.count_nonzero(visible) <= _WORTH_GATHERING * len(memories):
         return np.flatnonzero(visible)
     return None
+
+
+def _with_dated(search: Search, chosen: Mask) -> Mask:
+    """Add the days that the query asks about, among which the time channel chooses by meaning."""
+    at, event_start, event_end = (search.memories[name] for name in ("at", "event_start", "event_end"))
+    for start, end in search.query.periods[:MOST_PERIODS]:
+        chosen |= (at >= start - BEFOREHAND) & (at < end + AFTERWARDS)
+        chosen |= (event_start < end) & (event_end > start)
+    return chosen

@@ -34,7 +34,7 @@ class Activation(BaseModel, frozen=True):
     fraction: float = 1.0
     """The share of the user's memories that was scanned by vector."""
     fallback: bool = False
-    """Whether routing stood aside, because it was unsure or the request had a filter or a date."""
+    """Whether routing stood aside, because it was unsure or the request had a filter or `as_of`."""
 
 
 def domain_id(number: int) -> str:
