@@ -195,13 +195,13 @@ def test_a_plan_is_predicted_until_it_is_done_or_called_off(memory, tell, plan, 
     [
         ("I'm allergic to peanuts.", "Suggest a dessert", "avoids peanuts", "I'm no longer allergic to peanuts."),
         ("I'm vegan.", "Where shall we eat?", "keeps to what suits being vegan", "I'm not vegan any more."),
-        ("我对花生过敏", "晚饭吃什么好", "避开花生", "我现在对花生不过敏了"),
+        ("我对花生过敏", "晚饭吃什么好", "避开花生", "我现在不对花生过敏了"),
     ],
 )
 def test_a_constraint_is_predicted_until_it_is_retracted(
     memory, tell, clock, constraint, query, expectation, retraction
 ):
-    tell(memory, constraint, "My sister is allergic to shrimp.")
+    tell(memory, constraint, constraint, "My sister is allergic to shrimp.")
     clock.advance(days=1000)
     assert expected(served(memory, query)) == [expectation]
     assert served(memory, "Which printer should I buy?") == []
@@ -267,6 +267,7 @@ def test_reading_again_or_changing_the_embedder_changes_nothing(open_memory, tel
 def test_predictions_and_episodes_are_bounded(memory, tell, monkeypatch):
     monkeypatch.setattr(book, "MOST_PREDICTIONS", 2)
     monkeypatch.setattr(book, "MOST_EPISODES", 3)
+    tell(memory, *(f"The {thing} cracked, so I sighed." for thing in ("kiln", "mirror", "egg")))
     tell(memory, *(f"When I'm {mood} I always sing." for mood in ("sad", "bored", "tired", "angry", "lonely")))
     with memory._services.database.read() as connection:
         owner = memory._head("ana").owner

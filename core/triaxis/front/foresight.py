@@ -13,7 +13,7 @@ from triaxis.predictions.on_demand import tentative_predictions
 from triaxis.predictions.outcomes import UNKNOWN, calibration_of, record_outcome
 from triaxis.predictions.phrases import language_of
 from triaxis.predictions.served import ServedPredictions
-from triaxis.predictions.serving import LONGEST_SITUATION, Forecasts, Situation
+from triaxis.predictions.serving import LONGEST_SITUATION, PredictionIndex, Situation
 from triaxis.recall.request import Request
 from triaxis.recall.visibility import visible_rows
 from triaxis.telemetry import span
@@ -50,8 +50,8 @@ class Foresight(Front):
             periods = [(to_micros(period.start), to_micros(period.end)) for period in find_periods(text, request.now)]
             asked = Situation.read(text, (services.embeddings.query(text), profile.reading(language_of(text))), periods)
             with services.database.snapshot() as connection:
-                forecasts = Forecasts.alone(connection, head)
-                kept = forecasts.matching(asked, now=at, visible=visible_rows(forecasts.memories, request))
+                index = PredictionIndex.alone(connection, head)
+                kept = index.matching(asked, now=at, visible=visible_rows(index.memories, request))
                 kept = [found for found in kept if speaker in (None, found.speaker)]
                 services.part(ServedPredictions).served(head, request, kept)
                 if any(found.basis in (Basis.EPISODES, Basis.STATEMENT) for found in kept):

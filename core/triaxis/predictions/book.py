@@ -15,7 +15,7 @@ from triaxis.ledger.writer import Writer
 from triaxis.model.axes import Layer, Origin, Tense
 from triaxis.model.predictions import Basis
 from triaxis.model.times import NEVER, from_micros, to_micros
-from triaxis.predictions.claims import Claim
+from triaxis.predictions.forecast import Forecast
 from triaxis.predictions.habits import WORTH_KEEPING, Episode, Habit, Outlook, load_habits
 from triaxis.predictions.reading import Kind
 from triaxis.write.analysis import analyse
@@ -33,7 +33,7 @@ class _Entry:
     """A prediction as it will be written. A new one has the number 0 until then."""
 
     row: MemoryRow
-    claim: Claim
+    forecast: Forecast
     stored: MemoryRow | None = None
     replaces: "_Entry | None" = field(default=None, repr=False)
 
@@ -49,15 +49,15 @@ class Book:
         with self._database.snapshot() as connection:
             self.habits = load_habits(connection, self._owner, keys)
             rows = ledger.read_predictions(connection, self._owner)
-        self._entries = [_Entry(row, Claim.of(row), row) for row in rows]
-        self._live = {entry.claim.habit: entry for entry in self._entries}
+        self._entries = [_Entry(row, Forecast.of(row), row) for row in rows]
+        self._live = {entry.forecast.habit: entry for entry in self._entries}
         self._stored = self._episode_rows()
         self._checks: list[CheckRow] = []
         self._surprises: dict[int, float] = {}
 
-    def held(self, key: int) -> tuple[MemoryRow, Claim] | None:
+    def held(self, key: int) -> tuple[MemoryRow, Forecast] | None:
         """Return the prediction in force for a habit."""
-        return (entry.row, entry.claim) if (entry := self._live.get(key)) else None
+        return (entry.row, entry.forecast) if (entry := self._live.get(key)) else None
 
     def record(self, episode: Episode) -> None:
         """Test the habit's prediction against an episode, and then learn from it."""
@@ -65,36 +65,39 @@ class Book:
         entry = self._live.get(habit.key)
         if entry and episode.stands(self.present) and episode.source.at >= entry.row.at:
             if episode.row.kind == Kind.DID:
-                self._check(habit, entry, episode, happened=episode.row.response == entry.claim.response)
-            elif episode.row.kind == Kind.QUIT and entry.claim.basis is Basis.PLAN:
+                self._check(habit, entry, episode, happened=episode.row.response == entry.forecast.response)
+            elif episode.row.kind == Kind.QUIT and entry.forecast.basis is Basis.PLAN:
                 self._check(habit, entry, episode, happened=False)
         habit.add(episode)
         while len(habit.episodes) > _EPISODES_PER_HABIT:
-            habit.episodes.remove(next(e for e in habit.episodes if not entry or e.row.number != entry.claim.quoted))
+            habit.episodes.remove(next(e for e in habit.episodes if not entry or e.row.number != entry.forecast.quoted))
         self._counts["episodes"] += 1
         self.settle(habit.key, episode.source.at)
 
     def settle(self, key: int, at: int) -> None:
         """Make, update, revise or retire a habit's prediction."""
         habit, entry = self.habits.get(key), self._live.get(key)
-        outlook = habit.outlook(self.present, entry.claim if entry else None) if habit else None
+        outlook = habit.outlook(self.present, entry.forecast if entry else None) if habit else None
         if habit is None or outlook is None or not outlook.established:
             self._retire(key, at)
-        elif entry and (entry.claim.quoted, entry.claim.response) == (outlook.claim.quoted, outlook.claim.response):
+        elif entry and (entry.forecast.quoted, entry.forecast.response) == (
+            outlook.forecast.quoted,
+            outlook.forecast.response,
+        ):
             errors = [abs(check.happened - check.confidence) for check in habit.checks[-1:]]
             entry.row = entry.row._replace(**_standing(outlook), surprise=errors[0] if errors else 0.0)
-            entry.claim = outlook.claim
+            entry.forecast = outlook.forecast
         else:
             self._retire(key, at)
             if outlook.confidence >= WORTH_KEEPING:
-                self._live[key] = _Entry(self._new_row(outlook, entry), outlook.claim, replaces=entry)
+                self._live[key] = _Entry(self._new_row(outlook, entry), outlook.forecast, replaces=entry)
                 self._entries.append(self._live[key])
                 self._counts["revised" if entry else "made"] += 1
 
     def prune(self, now: int) -> None:
         """Let go of habits that have faded or lapsed, and keep within the bounds, the weakest and oldest first."""
         now = min(now, self.present)
-        strength = {key: e.claim.confidence_at(e.row.confidence, now) for key, e in self._live.items()}
+        strength = {key: e.forecast.confidence_at(e.row.confidence, now) for key, e in self._live.items()}
         for rank, key in enumerate(sorted(strength, key=lambda key: (-strength[key], -key))):
             if rank >= MOST_PREDICTIONS or strength[key] < _FADED * self._live[key].row.confidence:
                 self._drop(key, now)
@@ -111,7 +114,7 @@ class Book:
         for check in self._checks:
             ledger.add_check(writer, check)
         # An import can make a prediction and outlive it in one batch. That one is not worth a row.
-        changed = [e for e in self._entries if e.row != e.stored and (e.stored or e.claim.habit in self.habits)]
+        changed = [e for e in self._entries if e.row != e.stored and (e.stored or e.forecast.habit in self.habits)]
         updates = {e.row.number: {name: getattr(e.row, name) for name in _MUTABLE} for e in changed if e.stored}
         for entry in changed:
             if entry.stored is None:
@@ -119,8 +122,8 @@ class Book:
                 writer.add(entry.row, sources=[])
                 if entry.replaces:
                     writer.link(entry.row.number, Relation.SUPERSEDES, entry.replaces.row.number)
-            if entry.stored is None or Claim.of(entry.stored).evidence != entry.claim.evidence:
-                ledger.set_evidence(writer, entry.row.number, entry.claim.evidence)
+            if entry.stored is None or Forecast.of(entry.stored).evidence != entry.forecast.evidence:
+                ledger.set_evidence(writer, entry.row.number, entry.forecast.evidence)
         writer.update(updates)
         surprising = read_memories(writer.connection, writer.owner, list(self._surprises))
         writer.update({m.number: {"surprise": s} for m in surprising if (s := self._surprises[m.number]) > m.surprise})
@@ -132,8 +135,10 @@ class Book:
 
     def _check(self, habit: Habit, entry: _Entry, episode: Episode, *, happened: bool) -> None:
         source = episode.source
-        confidence = entry.claim.confidence_at(entry.row.confidence, source.at)
-        check = CheckRow(habit.key, entry.claim.response, entry.row.id, source.number, source.at, confidence, happened)
+        confidence = entry.forecast.confidence_at(entry.row.confidence, source.at)
+        check = CheckRow(
+            habit.key, entry.forecast.response, entry.row.id, source.number, source.at, confidence, happened
+        )
         habit.checks.append(check)
         self._checks.append(check)
         if not happened:
@@ -149,8 +154,8 @@ class Book:
             entry.row = entry.row._replace(valid_to=max(at, entry.row.at))
 
     def _new_row(self, outlook: Outlook, replaced: _Entry | None) -> MemoryRow:
-        claim, source = outlook.claim, outlook.quoted.source
-        at = max(claim.confirmed_at, replaced.row.valid_to or 0 if replaced else -NEVER)
+        forecast, source = outlook.forecast, outlook.quoted.source
+        at = max(forecast.confirmed_at, replaced.row.valid_to or 0 if replaced else -NEVER)
         with self._database.read() as connection:
             is_taken = find_memory(connection, self._owner, outlook.id) is not None
         is_taken |= any(entry.row.id == outlook.id for entry in self._entries)
@@ -164,7 +169,9 @@ class Book:
             origin=Origin.DERIVED,
             depth=min(source.depth + 1, _DEEPEST),
             **scope,
-            **analyse(f"{claim.situation} → {claim.expectation}", from_micros(source.at, source.utc_offset))._asdict(),
+            **analyse(
+                f"{forecast.situation} → {forecast.expectation}", from_micros(source.at, source.utc_offset)
+            )._asdict(),
         )
 
 
@@ -176,7 +183,7 @@ def _standing(outlook: Outlook) -> dict[str, Any]:
     expires = min(episode.expires for episode in outlook.evidence)
     return {
         "confidence": outlook.confidence,
-        "details": outlook.claim.model_dump_json(),
+        "details": outlook.forecast.model_dump_json(),
         "expires": None if expires == NEVER else expires,
         "session": sources[0].session if len({source.session for source in sources}) == 1 else "",
         "metadata": orjson.dumps(shared).decode() if shared else None,

@@ -18,8 +18,8 @@ from triaxis.ledger.rows import MemoryRow
 from triaxis.model.predictions import Basis
 from triaxis.model.times import NEVER, from_micros, to_micros
 from triaxis.predictions.belief import Sign, chances, track_record
-from triaxis.predictions.claims import Claim
-from triaxis.predictions.constraints import read_constraint
+from triaxis.predictions.constraints import Constraint, read_constraints
+from triaxis.predictions.forecast import Forecast
 from triaxis.predictions.phrases import stored_situation
 from triaxis.predictions.reading import Kind, plan_period
 
@@ -40,6 +40,7 @@ class Episode:
     row: EpisodeRow
     source: MemoryRow
     cue: MemoryRow
+    constraint: Constraint | None = None
 
     @property
     def situation(self) -> str:
@@ -71,7 +72,7 @@ class Episode:
 class Outlook(NamedTuple):
     """What a habit leads one to expect."""
 
-    claim: Claim
+    forecast: Forecast
     confidence: float
     evidence: list[Episode]
     quoted: Episode
@@ -114,16 +115,16 @@ class Habit:
         if all(other.row[:3] != episode.row[:3] for other in self.episodes):
             insort(self.episodes, episode, key=_in_time)
 
-    def outlook(self, present: int, held: Claim | None = None) -> Outlook | None:
-        """Return the likeliest response, in the words of the `held` claim while those still stand."""
+    def outlook(self, present: int, held: Forecast | None = None) -> Outlook | None:
+        """Return the likeliest response, in the words of the `held` forecast while those still stand."""
         standing = [episode for episode in self.episodes if episode.stands(present)]
         if not standing:
             return None
         if self.kind == Kind.PLAN:
             return self._plan(standing)
-        return self._constraint(standing[0]) if self.kind == Kind.CONSTRAINT else self._usual(standing, held)
+        return self._constraint(standing) if self.kind == Kind.CONSTRAINT else self._usual(standing, held)
 
-    def _usual(self, standing: list[Episode], held: Claim | None) -> Outlook | None:
+    def _usual(self, standing: list[Episode], held: Forecast | None) -> Outlook | None:
         ended = {episode.row.response: episode.source.at for episode in standing if episode.row.kind == Kind.QUIT}
         told = [e for e in standing if e.source.at > ended.get(e.row.response, -NEVER)]
         reports = [c for c in self.checks if c.source is None and c.at > ended.get(c.response, -NEVER)]
@@ -143,7 +144,7 @@ class Habit:
             best = held.response
         evidence = [episode for episode in told if episode.row.response == best]
         quoted = _wording(evidence, held)
-        claim = Claim(
+        forecast = Forecast(
             basis=Basis.STATEMENT if quoted.row.kind == Kind.RULE else Basis.EPISODES,
             situation=quoted.situation,
             expectation=quoted.response,
@@ -153,7 +154,9 @@ class Habit:
         # Two tellings may be of one event, unless it is of a kind that comes round often.
         recurs = any(e.row.kind == Kind.RULE or stored_situation(e.situation).concepts for e in evidence)
         is_confirmed = any(check.happened and check.response == best for check in reports)
-        return Outlook(claim, odds[best], evidence, quoted, support[best] >= _REPEATS + (not (recurs or is_confirmed)))
+        return Outlook(
+            forecast, odds[best], evidence, quoted, support[best] >= _REPEATS + (not (recurs or is_confirmed))
+        )
 
     def _plan(self, standing: list[Episode]) -> Outlook | None:
         plan = standing[0]
@@ -162,7 +165,7 @@ class Habit:
         if is_settled or period is None:
             return None
         days = dict.fromkeys(f"{day:%Y-%m-%d}" for day in (period.start, period.end - timedelta(days=1)))
-        claim = Claim(
+        forecast = Forecast(
             basis=Basis.PLAN,
             situation=" – ".join(days),
             expectation=plan.response,
@@ -170,27 +173,28 @@ class Habit:
             due=(to_micros(period.start), to_micros(period.end)),
             **self._grounds(plan, standing),
         )
-        return Outlook(claim, track_record(_PLAN_CONFIDENCE, [True] * (len(standing) - 1)), standing, plan, True)
+        return Outlook(forecast, track_record(_PLAN_CONFIDENCE, [True] * (len(standing) - 1)), standing, plan, True)
 
-    def _constraint(self, fact: Episode) -> Outlook | None:
-        if not (words := read_constraint(fact.source)):
+    def _constraint(self, standing: list[Episode]) -> Outlook | None:
+        fact = standing[0]
+        if not (words := fact.constraint):
             return None
-        claim = Claim(
+        forecast = Forecast(
             basis=Basis.CONSTRAINT,
             situation=words[0],
             expectation=words[1],
             confirmed_at=fact.source.at,
-            **self._grounds(fact, [fact]),
+            **self._grounds(fact, standing),
         )
         confidence = track_record(_CONSTRAINT_CONFIDENCE, (check.happened for check in self.checks))
-        return Outlook(claim, confidence, [fact], fact, True)
+        return Outlook(forecast, confidence, standing, fact, True)
 
     def _grounds(self, quoted: Episode, evidence: list[Episode]) -> dict[str, Any]:
         numbers = sorted({number for episode in evidence for number in (episode.row.number, episode.row.cue)})
         return {"habit": self.key, "response": quoted.row.response, "quoted": quoted.row.number, "evidence": numbers}
 
 
-def _wording(evidence: list[Episode], held: Claim | None) -> Episode:
+def _wording(evidence: list[Episode], held: Forecast | None) -> Episode:
     """A rule says it best. Otherwise the shortest telling has the least that was true of one day only."""
     worded = [episode for episode in evidence if episode.situation]
     kept = [e for e in worded if held and (e.row.number, e.response) == (held.quoted, held.expectation)]
@@ -206,7 +210,12 @@ def load_habits(connection: Connection, owner: int, keys: Sequence[int] | None =
     rows = read_episodes(connection, owner, keys)
     numbers = sorted({number for row in rows for number in (row.number, row.cue)})
     memories = {memory.number: memory for memory in read_memories(connection, owner, numbers)}
-    episodes = [Episode(r, memories[r.number], memories[r.cue]) for r in rows if {r.number, r.cue} <= memories.keys()]
+    constraints = read_constraints(connection, owner, [row.number for row in rows if row.kind == Kind.CONSTRAINT])
+    episodes = [
+        Episode(row, memories[row.number], memories[row.cue], constraints.get(row.number))
+        for row in rows
+        if {row.number, row.cue} <= memories.keys()
+    ]
     habits: dict[int, Habit] = {}
     for episode in sorted(episodes, key=_in_time):
         habits.setdefault(episode.row.habit, Habit(episode.row.habit)).episodes.append(episode)

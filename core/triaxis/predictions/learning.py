@@ -27,7 +27,7 @@ class Learner:
         self._book = book
         self._matcher = Matcher(batch.services.embeddings, book.habits)
         held = {key: prediction for key in book.habits if (prediction := book.held(key))}
-        self._plans = [book.habits[key] for key, (_, claim) in held.items() if claim.due]
+        self._plans = [book.habits[key] for key, (_, forecast) in held.items() if forecast.due]
         with batch.services.database.read() as connection:
             served = read_servings(connection, batch.head.owner)
         self._served = {key: served[row.number] for key, (row, _) in held.items() if row.number in served}
@@ -60,7 +60,11 @@ class Learner:
     def _episodes(self, sighting: Sighting) -> Iterator[Episode]:
         told = sighting.told
         if told.kind is Kind.CONSTRAINT:
-            yield self._episode(sighting)
+            same = (
+                habit for habit in self._book.habits.values() if habit.episodes[0].constraint == sighting.constraint
+            )
+            habit = next((habit for habit in same if habit.is_of(sighting.source)), None)
+            yield self._episode(sighting, habit, habit.episodes[0].row.response if habit else None)
         elif told.kind is Kind.QUIT:
             yield from self._endings(sighting)
         elif plan := self._plan_for(sighting, read_response(told.response)):
@@ -140,17 +144,19 @@ class Learner:
         """Return the open plan that a sighting repeats, fulfils or calls off."""
         source, kind = sighting.source, sighting.told.kind
         for plan in self._plans if kind is not Kind.RULE else ():
-            row, claim = self._book.held(plan.key) or (None, None)
-            if not (row and claim and claim.due and claim.confidence_at(1.0, source.at) and plan.is_of(source)):
+            row, forecast = self._book.held(plan.key) or (None, None)
+            if not (
+                row and forecast and forecast.due and forecast.confidence_at(1.0, source.at) and plan.is_of(source)
+            ):
                 continue
-            earliest = max(row.at, claim.due[0] - DAY) if kind is Kind.DID else row.at
+            earliest = max(row.at, forecast.due[0] - DAY) if kind is Kind.DID else row.at
             same_days = kind is not Kind.PLAN or source.event_start == plan.episodes[0].source.event_start
-            if source.at >= earliest and same_days and _is_same_deed(deed, read_response(claim.expectation)):
+            if source.at >= earliest and same_days and _is_same_deed(deed, read_response(forecast.expectation)):
                 return plan
         return None
 
     def _episode(self, sighting: Sighting, habit: Habit | None = None, response: int | None = None) -> Episode:
-        told, source, cue = sighting
+        told, source, cue, constraint = sighting
         start, cue_start = source.text.find(told.response), cue.text.find(told.situation)
         key = source.number * _PLACES + start
         row = EpisodeRow(
@@ -166,7 +172,7 @@ class Learner:
             generation=self._matcher.generation,
             vectors=self._matcher.packed(told.situation, told.response),
         )
-        return Episode(row, source, cue)
+        return Episode(row, source, cue, constraint)
 
 
 def _everyday(habit: Habit) -> frozenset[str]:

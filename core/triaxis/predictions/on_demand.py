@@ -24,11 +24,11 @@ def tentative_predictions(
     fits = index.search(situation.phrase, situation.vector, situation.floor, lenience=_LENIENCE)
     found = []
     for habit, outlook in outlooks((habits[key] for key in sorted(fits, key=fits.__getitem__, reverse=True)), present):
-        claim = outlook.claim
-        sources = read_sources(connection, owner, claim.evidence)
-        ids = list(dict.fromkeys(source.id for number in claim.evidence for source in sources.get(number, ())))
-        row = outlook.quoted.source._replace(confidence=claim.confidence_at(outlook.confidence, now))
-        found.append(shown_as(outlook.id, claim, row, habit, ids).model_copy(update={"tentative": True}))
+        forecast = outlook.forecast
+        sources = read_sources(connection, owner, forecast.evidence)
+        ids = list(dict.fromkeys(source.id for number in forecast.evidence for source in sources.get(number, ())))
+        row = outlook.quoted.source._replace(confidence=forecast.confidence_at(outlook.confidence, now))
+        found.append(shown_as(outlook.id, forecast, row, habit, ids).model_copy(update={"tentative": True}))
     return found
 
 

@@ -10,7 +10,7 @@ from triaxis.ledger.predictions import PREDICTION, CheckRow, add_check
 from triaxis.ledger.rows import Change
 from triaxis.ledger.writer import Writer
 from triaxis.model.predictions import Calibration, CalibrationBin
-from triaxis.predictions.claims import Claim
+from triaxis.predictions.forecast import Forecast
 from triaxis.predictions.habits import load_habits
 from triaxis.predictions.on_demand import outlooks
 
@@ -22,15 +22,15 @@ def record_outcome(writer: Writer, prediction_id: str, *, happened: bool, at: in
     """Log a check of a kept or tentative prediction, for consolidation to learn from."""
     row = find_memory(writer.connection, writer.owner, prediction_id)
     if row and row.kind == PREDICTION:
-        claim, confidence = Claim.of(row), row.confidence
+        forecast, confidence = Forecast.of(row), row.confidence
     else:
         tentative = outlooks(load_habits(writer.connection, writer.owner).values(), present)
         if not (outlook := next((found for _, found in tentative if found.id == prediction_id), None)):
             raise NotFoundError(UNKNOWN)
-        claim, confidence = outlook.claim, outlook.confidence
-    confidence = confidence if claim.due else claim.confidence_at(confidence, at)
-    add_check(writer, CheckRow(claim.habit, claim.response, prediction_id, None, at, confidence, happened))
-    writer.log(Change.CHECKED, [claim.quoted])
+        forecast, confidence = outlook.forecast, outlook.confidence
+    confidence = confidence if forecast.due else forecast.confidence_at(confidence, at)
+    add_check(writer, CheckRow(forecast.habit, forecast.response, prediction_id, None, at, confidence, happened))
+    writer.log(Change.CHECKED, [forecast.quoted])
 
 
 def calibration_of(checks: Sequence[CheckRow]) -> Calibration:

@@ -15,7 +15,7 @@ from triaxis.ledger.predictions import read_predictions
 from triaxis.ledger.rows import Change, MemoryRow
 from triaxis.model.predictions import Basis, Check, Prediction
 from triaxis.model.times import DAY, NEVER, from_micros
-from triaxis.predictions.claims import Claim
+from triaxis.predictions.forecast import Forecast
 from triaxis.predictions.habits import Habit, load_habits
 from triaxis.predictions.phrases import Phrase, PhraseIndex, is_readable, read_situation, stored_situation
 from triaxis.recall.working_set import Overlay, WorkingSet
@@ -46,14 +46,14 @@ class Situation(NamedTuple):
 
 class _Held(NamedTuple):
     row: MemoryRow
-    claim: Claim
+    forecast: Forecast
     shown: Prediction
     told_at: dict[str, int]
     """When each message of the evidence was sent."""
     ends: int
 
 
-class Forecasts(Overlay):
+class PredictionIndex(Overlay):
     """The predictions of a working set, indexed by every wording of their situations."""
 
     listens = frozenset({Change.CHECKED, Change.UPDATED})
@@ -63,13 +63,13 @@ class Forecasts(Overlay):
         self._clear()
 
     @classmethod
-    def alone(cls, connection: Connection, head: Head) -> "Forecasts":
+    def alone(cls, connection: Connection, head: Head) -> "PredictionIndex":
         """Read an owner's predictions into a working set of their own."""
         memories = WorkingSet(head)
         memories.load(connection, [row.number for row in read_predictions(connection, head.owner, history=_HISTORY)])
-        forecasts = cls(memories)
-        forecasts.update(connection, None)
-        return forecasts
+        index = cls(memories)
+        index.update(connection, None)
+        return index
 
     def __bool__(self) -> bool:
         return bool(self._held)
@@ -83,25 +83,27 @@ class Forecasts(Overlay):
             return
         owner, profile = self.memories.head.owner, stored_profile(connection)
         rows = [r for r in read_predictions(connection, owner, history=_HISTORY) if r.number in self.memories.row_of]
-        claims = [Claim.of(row) for row in rows]
-        habits = load_habits(connection, owner, sorted({claim.habit for claim in claims}))
-        evidence = sorted({number for claim in claims for number in claim.evidence})
+        forecasts = [Forecast.of(row) for row in rows]
+        habits = load_habits(connection, owner, sorted({forecast.habit for forecast in forecasts}))
+        evidence = sorted({number for forecast in forecasts for number in forecast.evidence})
         sources = read_sources(connection, owner, evidence)
         self._clear()
         self._watched.update(evidence)
-        for row, claim in zip(rows, claims, strict=True):
-            habit = habits.get(claim.habit)
-            told = [m for e in habit.episodes for m in (e.cue, e.source) if m.number in claim.evidence] if habit else []
+        for row, forecast in zip(rows, forecasts, strict=True):
+            habit = habits.get(forecast.habit)
+            told = (
+                [m for e in habit.episodes for m in (e.cue, e.source) if m.number in forecast.evidence] if habit else []
+            )
             # An edited source ends its prediction at once, without waiting for consolidation.
             ended = [
-                m.valid_to for m in (row, *told) if m.valid_to is not None and m.number in (row.number, claim.quoted)
+                m.valid_to for m in (row, *told) if m.valid_to is not None and m.number in (row.number, forecast.quoted)
             ]
             told_at = {source.id: memory.at for memory in told for source in sources.get(memory.number, ())}
             if habit and told:
-                shown = shown_as(row.id, claim, row, habit, list(told_at))
-                self._held[habit.key].append(_Held(row, claim, shown, told_at, min(ended, default=NEVER)))
+                shown = shown_as(row.id, forecast, row, habit, list(told_at))
+                self._held[habit.key].append(_Held(row, forecast, shown, told_at, min(ended, default=NEVER)))
         for key, (first, *_) in self._held.items():
-            self._index(habits[key], first.claim, profile.generation if profile else "")
+            self._index(habits[key], first.forecast, profile.generation if profile else "")
 
     def matching(
         self, situation: Situation, *, now: int, as_of: int | None = None, visible: Mask | None = None
@@ -117,7 +119,7 @@ class Forecasts(Overlay):
         for key, fit in fits.items():
             for held in self._held[key]:
                 in_force = held.ends == NEVER if as_of is None else held.row.at <= as_of < held.ends
-                is_over = held.claim.due is not None and moment >= held.claim.due[1] + DAY
+                is_over = held.forecast.due is not None and moment >= held.forecast.due[1] + DAY
                 if in_force and not is_over and (visible is None or visible[self.memories.row_of[held.row.number]]):
                     found.append((min(fit, 1.0), _as_it_stood(held, moment, as_of)))
         found.sort(key=lambda pair: -(pair[0] + pair[1].confidence / 2))
@@ -130,14 +132,14 @@ class Forecasts(Overlay):
         self._due: dict[int, tuple[int, int]] = {}
         self._watched: set[int] = set()
 
-    def _index(self, habit: Habit, claim: Claim, generation: str) -> None:
-        if claim.basis is Basis.CONSTRAINT:
-            for name in stored_situation(claim.situation).concepts:
+    def _index(self, habit: Habit, forecast: Forecast, generation: str) -> None:
+        if forecast.basis is Basis.CONSTRAINT:
+            for name in stored_situation(forecast.situation).concepts:
                 self._occasions[name].append(habit.key)
-        if claim.due:
-            self._due[habit.key] = claim.due
-        if claim.basis in (Basis.PLAN, Basis.CONSTRAINT):
-            subject = stored_situation(claim.expectation)._replace(concepts=frozenset(), negated=False, outcome=0)
+        if forecast.due:
+            self._due[habit.key] = forecast.due
+        if forecast.basis in (Basis.PLAN, Basis.CONSTRAINT):
+            subject = stored_situation(forecast.expectation)._replace(concepts=frozenset(), negated=False, outcome=0)
             self._situations.add(subject, None, habit.key)
         else:
             index_situations(self._situations, habit, generation)
@@ -149,17 +151,17 @@ def index_situations(index: PhraseIndex[int], habit: Habit, generation: str) -> 
         index.add(stored_situation(text), episode.vectors(generation)[0], habit.key)
 
 
-def shown_as(id: str, claim: Claim, row: MemoryRow, habit: Habit, message_ids: list[str]) -> Prediction:
-    """Return a claim as callers see it, with the time, speaker and confidence of `row`."""
+def shown_as(id: str, forecast: Forecast, row: MemoryRow, habit: Habit, message_ids: list[str]) -> Prediction:
+    """Return a forecast as callers see it, with the time, speaker and confidence of `row`."""
     checks = [check for check in habit.checks if check.prediction == id][-_CHECKS_SHOWN:]
     return Prediction(
         id=id,
-        situation=claim.situation,
-        expectation=claim.expectation,
+        situation=forecast.situation,
+        expectation=forecast.expectation,
         confidence=row.confidence,
         message_ids=message_ids,
         at=from_micros(row.at, row.utc_offset),
-        basis=claim.basis,
+        basis=forecast.basis,
         speaker=row.speaker,
         checks=[
             Check(at=from_micros(c.at), confidence=c.confidence, happened=c.happened, reported=c.source is None)
@@ -170,7 +172,7 @@ def shown_as(id: str, claim: Claim, row: MemoryRow, habit: Habit, message_ids: l
 
 def _as_it_stood(held: _Held, moment: int, as_of: int | None) -> Prediction:
     shown, then = held.shown, from_micros(moment)
-    confidence = held.claim.confidence_at(shown.confidence, moment)
+    confidence = held.forecast.confidence_at(shown.confidence, moment)
     if as_of is None:
         return shown.model_copy(update={"confidence": confidence})
     return shown.model_copy(

@@ -9,14 +9,15 @@ from sqlalchemy import Connection
 from triaxis.consolidation.step import Batch
 from triaxis.facts.own_words import own_words
 from triaxis.ledger.candidates import numbers_around
+from triaxis.ledger.claims import FACT
 from triaxis.ledger.memories import read_memories
 from triaxis.ledger.predictions import read_predictions, whole_messages
 from triaxis.ledger.rows import PASSAGE, MemoryRow
 from triaxis.model.axes import Origin, Role
 from triaxis.model.times import HOUR, NEVER, from_micros, to_micros
 from triaxis.predictions.book import MOST_PREDICTIONS
-from triaxis.predictions.claims import PLAN_GRACE, Claim
-from triaxis.predictions.constraints import FACT, read_constraint
+from triaxis.predictions.constraints import Constraint, read_constraints
+from triaxis.predictions.forecast import PLAN_GRACE, Forecast
 from triaxis.predictions.phrases import read_response
 from triaxis.predictions.reading import Kind, Told, is_promising, plan_period, read_circumstance, read_passage
 
@@ -30,6 +31,7 @@ class Sighting(NamedTuple):
     told: Told
     source: MemoryRow
     cue: MemoryRow
+    constraint: Constraint | None = None
 
 
 class _Plan(NamedTuple):
@@ -43,14 +45,19 @@ class _Plan(NamedTuple):
 def find_sightings(batch: Batch) -> list[Sighting]:
     """Return what the users' own words in a batch tell, in order of time."""
     own = [row for row in batch.memories if row.role == Role.USER and row.origin == Origin.STATED]
-    found = [Sighting(Told(Kind.CONSTRAINT, r.text), r, r) for r in own if r.kind == FACT and read_constraint(r)]
-    if passages := [row for row in own if row.kind == PASSAGE]:
-        with batch.services.database.read() as connection:
-            claims = [Claim.of(row) for row in read_predictions(connection, batch.head.owner)]
-        if told := list(_read(passages, [_plan(claim.expectation, claim.due[1]) for claim in claims if claim.due])):
-            with batch.services.database.read() as connection:
-                told = list(_in_own_words(connection, batch.head.owner, told))
-                found += _with_earlier_situations(connection, batch.head.owner, told)
+    if not own:
+        return []
+    owner, database = batch.head.owner, batch.services.database
+    with database.read() as connection:
+        constraints = read_constraints(connection, owner, [row.number for row in own if row.kind == FACT])
+        forecasts = [Forecast.of(row) for row in read_predictions(connection, owner)]
+    found = [
+        Sighting(Told(Kind.CONSTRAINT, r.text), r, r, constraints[r.number]) for r in own if r.number in constraints
+    ]
+    plans = [_plan(forecast.expectation, forecast.due[1]) for forecast in forecasts if forecast.due]
+    if told := list(_read([row for row in own if row.kind == PASSAGE], plans)):
+        with database.read() as connection:
+            found += _with_earlier_situations(connection, owner, list(_in_own_words(connection, owner, told)))
     return sorted(found, key=lambda sighting: (sighting.source.at, sighting.source.number))
 
 

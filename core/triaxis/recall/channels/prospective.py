@@ -2,7 +2,7 @@
 
 from triaxis.model.predictions import Prediction
 from triaxis.model.times import to_micros
-from triaxis.predictions.serving import Forecasts, Situation
+from triaxis.predictions.serving import PredictionIndex, Situation
 from triaxis.recall.channels.base import Search
 from triaxis.recall.visibility import visible_rows
 
@@ -14,14 +14,14 @@ def search_predictions(search: Search) -> list[Prediction]:
     """Return the confident predictions that bear on a query. One that names speakers gets only theirs."""
     request, query = search.request, search.query
     if search.memories.is_whole:
-        forecasts, visible = search.overlay(Forecasts), search.visible
+        index, visible = search.overlay(PredictionIndex), search.visible
     else:
         with search.services.database.snapshot() as connection:
-            forecasts = Forecasts.alone(connection, search.memories.head)
-        visible = visible_rows(forecasts.memories, request) if forecasts else None
-    if not forecasts:
+            index = PredictionIndex.alone(connection, search.memories.head)
+        visible = visible_rows(index.memories, request) if index else None
+    if not index:
         return []
     situation = Situation.read(query.text_to_embed, search.embedded, query.periods)
-    found = forecasts.matching(situation, now=to_micros(request.now), as_of=request.as_of, visible=visible)
+    found = index.matching(situation, now=to_micros(request.now), as_of=request.as_of, visible=visible)
     confident = (prediction for prediction in found if prediction.confidence >= _LEAST_CONFIDENCE)
     return [p for p in confident if not query.speakers or p.speaker in query.speakers][:_MOST_SERVED]

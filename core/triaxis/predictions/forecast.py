@@ -11,7 +11,7 @@ PLAN_GRACE = 7 * DAY
 """How long after its last day a plan may still be reported as done."""
 
 
-class Claim(BaseModel, frozen=True):
+class Forecast(BaseModel, frozen=True):
     """The part of a prediction that `memories` has no columns for."""
 
     basis: Basis
@@ -26,7 +26,7 @@ class Claim(BaseModel, frozen=True):
     due: tuple[int, int] | None = None
 
     @classmethod
-    def of(cls, prediction: MemoryRow) -> "Claim":
+    def of(cls, prediction: MemoryRow) -> "Forecast":
         """Read a prediction's details."""
         return cls.model_validate_json(prediction.details or "")
 
