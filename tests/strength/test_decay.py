@@ -86,7 +86,7 @@ def test_a_painful_memory_is_recalled_when_relevant_and_never_volunteered(open_m
 
 
 def test_a_long_message_gives_its_relevant_part_without_its_painful_one(real_memory):
-    grief = "My brother died on a hiking trip last summer. " + "We still have his boots by the door. " * 9
+    grief = "My brother died on a hiking trip last summer. " + "We still have his boots by the door. " * 10
     plans = "Separately, the shop on Dock Road sells maps for hiking. " + "It opens at nine and shuts at five. " * 9
     real_memory.add(grief + plans, user_id="ana", wait=True)
     shown = context(real_memory, "Plan a summer hiking trip, with a shop for maps")

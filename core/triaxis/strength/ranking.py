@@ -76,7 +76,7 @@ def _tact(evidence: Evidence, unasked: Mask) -> Floats:
     """A hit shows the best part of its message, so a painful part must lose to any other that is relevant."""
     messages = evidence.shortlist["message"]
     has_other_part = np.isin(messages, messages[evidence.relevant & ~unasked])
-    return unasked * np.where(has_other_part, _OUT_OF_SIGHT, _PAINFUL)
+    return np.where(unasked, np.where(has_other_part, _OUT_OF_SIGHT, _PAINFUL), 0.0)
 
 
 def _cold(evidence: Evidence, usage: NDArray[Any], derived: _Derived) -> Mask:
