@@ -267,7 +267,7 @@ def test_reading_again_or_changing_the_embedder_changes_nothing(open_memory, tel
 def test_predictions_and_episodes_are_bounded(memory, tell, monkeypatch):
     monkeypatch.setattr(book, "MOST_PREDICTIONS", 2)
     monkeypatch.setattr(book, "MOST_EPISODES", 3)
-    tell(memory, *(f"The {thing} cracked, so I sighed." for thing in ("kiln", "mirror", "egg")))
+    tell(memory, *(f"{event}, so I sighed." for event in ("The kiln cracked", "A parcel vanished", "Prices rose")))
     tell(memory, *(f"When I'm {mood} I always sing." for mood in ("sad", "bored", "tired", "angry", "lonely")))
     with memory._services.database.read() as connection:
         owner = memory._head("ana").owner
