@@ -25,6 +25,7 @@ from triaxis.recall.cache import WorkingSets
 from triaxis.recall.request import Reranker
 from triaxis.services import Services
 from triaxis.settings import Settings
+from triaxis.switches import check_switches
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -76,6 +77,7 @@ class Front:
         self.settings = settings = _read_settings(settings)
         if embedder is None:
             embedder = OnnxEmbedder(settings.embedding_model, file=settings.embedding_file)
+        check_switches(settings.disabled)
         model = open_llm(llm, settings)
         database = Database(_folder(place), lock_seconds=settings.lock_seconds)
         embeddings = Embeddings(embedder, database, patience=settings.embed_seconds)
