@@ -110,7 +110,8 @@ def simulated_year(embedder: object = None, *, seed: int = 0) -> dict[str, float
     """
     chance, now = random.Random(seed), datetime(2024, 1, 1, tzinfo=UTC)
     events: Counter[str] = Counter()
-    moved, homes = [], {}
+    moved: list[float] = []
+    homes: dict[int, int] = {}
     with (
         TemporaryDirectory() as place,
         Memory(place, embedder=embedder, settings=_SETTINGS, clock=lambda: now) as memory,

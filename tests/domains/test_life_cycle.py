@@ -24,9 +24,8 @@ def test_topics_become_domains_with_readable_labels(real_memory, fill):
     domains = real_memory.domains(user_id="ana")
     assert [domain.size for domain in domains] == [12, 12, 12]
     money = main_domain(real_memory, "How are my finances?")
-    assert set(money.label.split(", ")) <= set(
-        ["mortgage", "savings", "interest", "taxes", "pension", "invoice", "budget", "loan"]
-    )
+    assert len(words := money.label.split(", ")) == 3
+    assert all(word in "mortgage savings interest taxes pension invoice budget loan" for word in words)
     assert asyncio.run(real_memory.adomains(user_id="ana")) == domains
     assert real_memory.domains(user_id="ben") == []
 

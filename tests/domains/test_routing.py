@@ -139,6 +139,7 @@ def test_the_table_knows_declared_keywords(open_memory, fill, register_router):
     memory = open_memory(router="table", declared_domains={"Finance": "mortgage savings taxes Barclays"})
     fill(memory, *TOPICS)
     assert main_domain(memory, "Any news from Barclays?").label == "Finance"
+    assert memory.recall("mortgage", user_id="ana").hits[0].why["routed"] > 0
 
 
 def test_the_llm_router_sees_only_labels_that_pass_the_filter(memory, folder, fill, register_router):

@@ -58,7 +58,7 @@ def _distinctive_words(texts: Mapping[int, Sequence[str]]) -> dict[int, str]:
 
 def _spellings(text: str) -> dict[str, str]:
     """Return how a text writes each of its terms. Numbers and codes make poor labels."""
-    found = {}
+    found: dict[str, str] = {}
     for word in _WORD.findall(fold(text)):
         stems = terms(word)
         found |= {stem: word.strip("'") if len(stems) == 1 else stem for stem in stems}

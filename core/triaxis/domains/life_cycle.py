@@ -165,9 +165,8 @@ class LifeCycle:
         if np.sum(in_one & in_other) < _TOGETHER * min(in_one.sum(), in_other.sum()):
             return False
         groups = [self._vectors[self._members(number)] for number in (one, other)]
-        return (
-            all(map(len, groups)) and sum(map(len, groups)) < _ROOM_TO_GROW * self._huge and _gap(*groups) < _ONE_MODE
-        )
+        fits = all(map(len, groups)) and sum(map(len, groups)) < _ROOM_TO_GROW * self._huge
+        return fits and _gap(*groups) < _ONE_MODE
 
     def _found(self, members: Ints, event: str) -> None:
         number = next(self._numbers)

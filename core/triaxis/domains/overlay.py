@@ -57,7 +57,8 @@ class DomainMap(Overlay):
     def of_main(self, rows: Ints, values: Floats | Mask) -> Floats:
         """Given a value for each domain, return that of each row's main domain, or 0 if it has none."""
         self._grow()
-        return np.append(values, 0).astype(np.float32)[self._positions[rows, 0]]
+        found: Floats = np.append(values, 0).astype(np.float32)[self._positions[rows, 0]]
+        return found
 
     def membership(self, row: int) -> dict[str, float]:
         """Return `Record.domains` for a row."""

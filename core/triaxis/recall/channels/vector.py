@@ -39,8 +39,6 @@ def search_vectors(search: Search, found: dict[str, Finding]) -> Finding | None:
         features = shortlist.in_conversation(scores)
         own = features["own"]
         features["share_of_best"] = own / max(own.max(), _RELATED)
-        if route.domains and route.scores is not None:
-            features["domain"] = route.domains.of_main(shortlist.rows, route.scores)
         trusted = {name: values * reading.trust for name, values in features.items()}
         relevant = own >= _RELATED if reading.trust >= _LEAST_TRUST else None
         return Signals({**trusted, "untrusted": own * (1 - reading.trust)}, relevant)
