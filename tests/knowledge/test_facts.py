@@ -210,7 +210,8 @@ def test_no_one_changes_another_users_fact(memory):
     assert believed(memory) == [GHENT]
 
 
-def test_erasing_leaves_no_trace_and_names_what_to_weigh_again(memory):
+def test_erasing_leaves_no_trace_and_names_what_to_weigh_again(open_memory):
+    memory = open_memory(disabled=["embed", "index_terms"])
     tell(memory, GHENT)
     database = memory.services.database
 

@@ -79,7 +79,7 @@ def test_an_inference_can_be_denied(open_with):
 
 @pytest.mark.parametrize("days", [("01", "02"), ("02", "01")], ids=["stated-first", "inferred-first"])
 def test_derived_never_overrides_stated(open_with, days):
-    memory = open_with(saying({**GUESS, "slot": "home", "value": "Oboe Town"}))
+    memory = open_with(saying({**GUESS, "slot": "home", "value": "Oboeburg oboe"}))
     counts = extract(memory, "I play the oboe", at=f"2025-01-{days[1]}")
     extract(memory, "I live in Ghent", at=f"2025-01-{days[0]}")
     assert counts["inferences"] == 1

@@ -18,7 +18,8 @@ class SmolLm:
     def __init__(self, most_tokens):
         self.most_tokens = most_tokens
         self.config = json.loads(Path(hf_hub_download(MODEL, "config.json")).read_text())
-        self.tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
+        tokenizer = Tokenizer.from_str(Path(hf_hub_download(MODEL, "tokenizer.json")).read_text("utf-8"))
+        self.tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # new in 1.0
         self.weights = _read_safetensors(hf_hub_download(MODEL, "model.safetensors"))
         self.size = self.config["hidden_size"] // self.config["num_attention_heads"]
         empty = np.zeros((self.config["num_key_value_heads"], 0, self.size), np.float32)

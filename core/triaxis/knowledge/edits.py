@@ -94,7 +94,7 @@ def write_block(writer: Writer, name: str, draft: Draft, *, by_agent: bool, now:
         importance=1.0,
         pinned=True,
         details=orjson.dumps({"name": name}).decode(),
-        **message.scope() | {"role": role},
+        **message._replace(role=role).scope(),
         **analyse(message.text, now)._asdict(),
     )
     end_block(writer, name, now)

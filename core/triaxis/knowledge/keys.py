@@ -76,6 +76,6 @@ def _rivalries(statement: Statement, topic: str) -> list[str]:
     slot = statement.slot
     if slot is Slot.EMPLOYER:
         return [Slot.OCCUPATION]  # losing one's job ends both
-    if SLOTS[slot].single and slot is not Slot.FAVOURITE:
+    if slot is Slot.INSTRUCTION or (SLOTS[slot].single and slot is not Slot.FAVOURITE):
         return [slot]
     return [f"{slot} {topic}"] if topic or slot is Slot.FAVOURITE else []

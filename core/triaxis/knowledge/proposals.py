@@ -87,7 +87,7 @@ def _requests(messages: Mapping[int, str]) -> Iterator[dict[int, str]]:
 
 def _accept(proposal: _Proposal, message: str, reading: Reading) -> bool:
     value, paraphrase = _tidy(proposal.value), _tidy(proposal.paraphrase)
-    candidate = Candidate(**proposal.model_dump(exclude={"message"}) | {"value": value, "paraphrase": paraphrase})
+    candidate = replace(Candidate(**proposal.model_dump(exclude={"message"})), value=value, paraphrase=paraphrase)
     grounding = ground(message, candidate)
     if (statement := grounding.statement) is None:
         return False

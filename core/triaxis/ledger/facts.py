@@ -175,5 +175,5 @@ def _standing(claim: Claim) -> dict[str, Any]:
 def _decode(row: Row[*tuple[Any, ...]]) -> Claim:
     memory, rest = MemoryRow._make(row[: len(MemoryRow._fields)]), iter(row[len(MemoryRow._fields) :])
     said, own = dict(zip(_STATEMENT, rest, strict=False)), dict(zip(_OWN, rest, strict=False))
-    statement = Statement(clause=memory.text, **said | {"slot": Slot(said["slot"])})
+    statement = Statement(clause=memory.text, slot=Slot(said.pop("slot")), **said)
     return Claim(memory=memory, statement=statement, verdict=Verdict(*rest), **own)
