@@ -3,21 +3,23 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from triaxis.front.clearance import Clearing
 from triaxis.front.domains import Domains
 from triaxis.front.foresight import Foresight
+from triaxis.front.forgetting import Forgetting
 from triaxis.front.graph import Graph
 from triaxis.front.knowledge import Knowledge
 from triaxis.front.learning import Learning
 from triaxis.front.reading import Reading
+from triaxis.front.transfer import Transfer
 from triaxis.front.writing import Writing
 from triaxis.services import Services
 
 if TYPE_CHECKING:
-    from triaxis.checkpoints import Checkpoints
     from triaxis.items import Items
 
 
-class Memory(Knowledge, Learning, Graph, Domains, Foresight, Reading, Writing):
+class Memory(Transfer, Knowledge, Forgetting, Learning, Graph, Domains, Foresight, Clearing, Reading, Writing):
     """Long-term memory for any number of users, safe to share between threads.
 
     Each method has an async twin with the same arguments: `aadd`, `arecall` and so on.
@@ -27,13 +29,6 @@ class Memory(Knowledge, Learning, Graph, Domains, Foresight, Reading, Writing):
         ...     memory.add("I moved to Porto last week.", user_id="ana")
         ...     print(memory.recall("Where do I live?", user_id="ana").context(max_tokens=1000))
     """
-
-    @cached_property
-    def checkpoints(self) -> "Checkpoints":
-        """Storage for agent frameworks' checkpoints. They never enter `recall`."""
-        from triaxis.checkpoints import Checkpoints
-
-        return Checkpoints(self._services.database)
 
     @cached_property
     def items(self) -> "Items":

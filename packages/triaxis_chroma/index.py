@@ -54,6 +54,12 @@ class ChromaIndex:
         with self._lock:
             self._started().upsert(owner, numbers, vectors)
 
+    def delete(self, owner: int, numbers: Sequence[int]) -> None:
+        """Delete an owner's vectors if Chroma is running. Starting it takes longer than a whole erasure."""
+        with self._lock:
+            if self._shards:
+                self._shards.delete(owner, numbers)
+
     def search(self, owner: int, vector: Floats, count: int) -> list[int]:
         """Return the numbers of an owner's nearest vectors."""
         with self._lock:

@@ -38,7 +38,7 @@ class Shards:
 
     def upsert(self, owner: int, numbers: Sequence[int], vectors: Floats) -> None:
         """Store vectors, first moving an owner who no longer fits a shared collection."""
-        ids = [f"{owner}:{number}" for number in numbers]
+        ids = _ids(owner, numbers)
         own = self._find(_own_name(owner))
         if own is None:
             shared = self._create(_shared_name(owner))
@@ -47,6 +47,13 @@ class Shards:
                 return
             own = self._move_out(owner, shared)
         own.upsert(ids, vectors.astype(np.float32))
+
+    def delete(self, owner: int, numbers: Sequence[int]) -> None:
+        """Take vectors out of the results. They stay in Chroma's files."""
+        if collection := self._find(_own_name(owner)) or self._find(_shared_name(owner)):
+            size = self._client.get_max_batch_size()
+            for start in range(0, len(numbers), size):
+                collection.delete(_ids(owner, numbers[start : start + size]))
 
     def search(self, owner: int, vector: Floats, count: int) -> list[int]:
         """Return the numbers of an owner's nearest vectors."""
@@ -81,6 +88,10 @@ class Shards:
         return self._client.get_or_create_collection(
             name, configuration={"hnsw": {"space": "ip"}}, embedding_function=None
         )
+
+
+def _ids(owner: int, numbers: Sequence[int]) -> list[str]:
+    return [f"{owner}:{number}" for number in numbers]
 
 
 def _own_name(owner: int) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Table, delete, select, update
+from sqlalchemy import ColumnElement, Table, delete, exists, select, update
 
 from triaxis.checkpoints.blobs import ThreadBlobs
 from triaxis.checkpoints.channels import Channels, pack_channels, unpack_channels
@@ -12,6 +12,12 @@ from triaxis.checkpoints.records import Pointer
 from triaxis.checkpoints.transcripts import load_transcript, save_transcript
 from triaxis.ledger.database import in_chunks
 from triaxis.ledger.schema.checkpoints import checkpoints, transcripts, writes
+
+_this, _later = checkpoints.c, checkpoints.alias().c
+NOT_LATEST = exists().where(
+    _later.thread == _this.thread, _later.namespace == _this.namespace, _later.id > _this.id, ~_later.deleted
+)
+"""Whether a checkpoint's namespace has a later one."""
 
 
 class _Link(NamedTuple):

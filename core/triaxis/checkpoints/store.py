@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, exists, select, tuple_
+from sqlalchemy import ColumnElement, Connection, bindparam, select, tuple_
 
+from triaxis.checkpoints.blanking import Copies
 from triaxis.checkpoints.blobs import ThreadBlobs
 from triaxis.checkpoints.channels import (
     Channels,
@@ -14,7 +15,9 @@ from triaxis.checkpoints.channels import (
     pack_channels,
     unpack_channels,
 )
+from triaxis.checkpoints.erasure import Cipher, ErasedThreads, ThreadEraser
 from triaxis.checkpoints.records import Address, Append, Blob, Group, History, Pointer, Saved, Value, Write
+from triaxis.checkpoints.removal import NOT_LATEST
 from triaxis.checkpoints.statements import Query, Upsert
 from triaxis.checkpoints.threads import Threads
 from triaxis.checkpoints.transcripts import apply_appends, load_transcript
@@ -41,6 +44,7 @@ class Checkpoints:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._threads = Threads(database)
+        self._ciphers: dict[int, Cipher] = {}
 
     def put(
         self,
@@ -168,11 +172,7 @@ class Checkpoints:
 
     def keep_latest(self, names: Iterable[str]) -> None:
         """Delete all but the latest checkpoint in each of the threads' namespaces."""
-        this, later = checkpoints.c, checkpoints.alias().c
-        has_later = exists().where(
-            later.thread == this.thread, later.namespace == this.namespace, later.id > this.id, ~later.deleted
-        )
-        self._remove(names, has_later)
+        self._remove(names, NOT_LATEST)
 
     def delete_runs(self, run_ids: Sequence[str]) -> None:
         """Delete the runs' checkpoints and their writes, in every thread."""
@@ -181,6 +181,30 @@ class Checkpoints:
                 of_runs = checkpoints.c.run_id.in_(chunk)
                 for name in connection.scalars(_THREAD_NAMES.where(of_runs)).all():
                     self._threads.remove(connection, name, of_runs)
+
+    def unlock(self, cipher: Cipher) -> None:
+        """Let erasures in this process look inside the values that a cipher encrypts."""
+        self._ciphers[id(cipher)] = cipher
+
+    def erase(
+        self,
+        connection: Connection,
+        user_id: str,
+        copies: Copies,
+        *,
+        sessions: Collection[str],
+        whole: Collection[str] | None,
+    ) -> ErasedThreads:
+        """Do this store's part of `Memory.forget`, in its transaction.
+
+        Args:
+            connection: The transaction.
+            user_id: Whose threads to change.
+            copies: The messages to blank.
+            sessions: Names under which an unowned thread counts as the user's.
+            whole: The threads to delete, or `None` for all of the user's.
+        """
+        return ThreadEraser(connection, self._threads, self._ciphers.values(), user_id).erase(copies, sessions, whole)
 
     def _remove(self, names: Iterable[str], unwanted: ColumnElement[bool] | None) -> None:
         with self._database.write() as connection:

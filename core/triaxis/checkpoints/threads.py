@@ -56,16 +56,21 @@ class Threads:
         row = _LOCK.first(connection, _named(name))
         if row is None:
             return
-        with self._cache_lock:
-            self._known.pop(row.stamp, None)
+        self.restamp(connection, name)
         if unwanted is not None:
             remove_checkpoints(ThreadBlobs(connection, row.key, Known()), unwanted)
             if _has_contents(connection, row.key):
-                connection.execute(update(threads).where(threads.c.key == row.key).values(stamp=_new_stamp()))
                 return
         for table in _CONTENTS:
             connection.execute(delete(table).where(table.c.thread == row.key))
         connection.execute(delete(threads).where(threads.c.key == row.key))
+
+    def restamp(self, connection: Connection, name: str) -> None:
+        """Make every cache read a thread afresh, in the write transaction that changes its blobs."""
+        row = _LOCK.first(connection, _named(name))
+        with self._cache_lock:
+            self._known.pop(row.stamp, None)
+        connection.execute(update(threads).where(threads.c.key == row.key).values(stamp=_new_stamp()))
 
     def copy(self, source: str, target: str) -> None:
         """Give a new thread its own copy of everything in another."""

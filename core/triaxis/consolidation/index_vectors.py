@@ -1,7 +1,13 @@
 """Feed the vector index."""
 
-from triaxis.consolidation.step import Batch, Step
+from triaxis.consolidation.step import Batch, Commit, Step
+from triaxis.erasure.janitor import Janitor
+from triaxis.errors import StorageError
+from triaxis.indexing import IDENTITY
+from triaxis.ledger.info import read_info
 from triaxis.ledger.rows import Change
+from triaxis.ledger.writer import Writer
+from triaxis.services import Services
 
 
 class IndexVectors(Step):
@@ -13,8 +19,19 @@ class IndexVectors(Step):
     # Scanning this many takes milliseconds, where starting Chroma takes seconds.
     patience = 512
 
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        # The process that runs this step may own the index, and only its janitor can then compact that.
+        services.part(Janitor)
+
     def available(self) -> bool:
         return self.services.indexing.reconcile()
 
-    def run(self, batch: Batch) -> None:
-        self.services.indexing.feed(batch.head.owner, batch.numbers)
+    def run(self, batch: Batch) -> Commit:
+        fed = self.services.indexing.feed(batch.head.owner, batch.numbers)
+
+        def commit(writer: Writer) -> None:
+            if read_info(writer.connection, IDENTITY) != fed:
+                raise StorageError("The vector index was emptied while it was being fed.")
+
+        return commit

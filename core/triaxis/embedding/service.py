@@ -118,6 +118,11 @@ class Embeddings:
         deadline = time.monotonic() + self._patience
         return lambda: self._wait(future, deadline)
 
+    def drop_recent(self) -> None:
+        """Let go of the texts that were kept for the worker, since some may have been erased."""
+        with self._recent_lock:
+            self._recent.clear()
+
     def close(self) -> None:
         """Stop the threads, without waiting for a stuck embedder."""
         self._pool.close()

@@ -14,12 +14,14 @@ from triaxis.ledger.owners import ensure_head
 from triaxis.ledger.writer import Writer
 from triaxis.model.checks import identifier
 from triaxis.model.messages import Messages
-from triaxis.model.reports import Added, Consolidation, StepReport
+from triaxis.model.reports import Consolidation, StepReport
 from triaxis.model.times import When, to_micros
+from triaxis.privacy.guard import Guard
 from triaxis.telemetry import OPERATION, RECORD_COUNT, span
 from triaxis.write.commit import commit
 from triaxis.write.drafts import Draft, draft_messages
 from triaxis.write.plan import Plan, plan_history, plan_messages
+from triaxis.write.screening import Added, detected, screen
 
 
 class Writing(Upkeep):
@@ -40,7 +42,7 @@ class Writing(Upkeep):
         """Store messages durably: all of them, or none if this raises.
 
         A message with an `id` is stored once in its session, and changed content supersedes the old.
-        Without an id, a repeat is a real repeat.
+        Without an id, a repeat is a real repeat. Card numbers, national ids and credentials are masked first.
 
         Args:
             messages: A string (the user's words), a dict with `role` and `content`, or a list of them.
@@ -52,11 +54,14 @@ class Writing(Upkeep):
             metadata: JSON to filter by.
             expires: When, or after how long, the messages stop being recalled and listed.
             wait: Consolidate before returning. A failure there is reported in the result, not raised.
+
+        Raises:
+            DetectionError: The messages could not be checked for personal data.
         """
         with span("add", {OPERATION: "create_memory"}) as current:
             identifier(user_id, "user_id")
             drafts = self._draft(
-                messages, session_id=session_id, agent_id=agent_id, at=at, metadata=metadata, expires=expires
+                messages, user_id, session_id=session_id, agent_id=agent_id, at=at, metadata=metadata, expires=expires
             )
             # Reading the text now keeps that work out of the write lock.
             current.set_attribute("triaxis.passages", sum(len(draft.passages) for draft in drafts))
@@ -80,12 +85,13 @@ class Writing(Upkeep):
         Messages are matched with the session's archive by id, and by order and content where ids are fresh or
         missing. The history may be trimmed. If it branches off an earlier turn, the turns that it leaves behind
         are superseded. Messages that came with a copied thread, or another user's, keep their first owner.
+        Those that were erased are not put back.
         """
         with span("add_history", {OPERATION: "upsert_memory"}) as current:
             identifier(user_id, "user_id")
             session = identifier(session_id, "session_id")
             drafts = self._draft(
-                messages, session_id=session, agent_id=agent_id, at=None, metadata=metadata, expires=None
+                messages, user_id, session_id=session, agent_id=agent_id, at=None, metadata=metadata, expires=None
             )
             if any(draft.session != session for draft in drafts):
                 raise InvalidInputError("A history belongs to one session, but a message has another session_id.")
@@ -96,8 +102,10 @@ class Writing(Upkeep):
     aadd = async_twin(add)
     aadd_history = async_twin(add_history)
 
-    def _draft(self, messages: Messages, **options: Any) -> list[Draft]:
-        return draft_messages(messages, present=self._services.clock(), limits=self.settings.limits, **options)
+    def _draft(self, messages: Messages, user_id: str, **options: Any) -> list[Draft]:
+        drafts = draft_messages(messages, present=self._services.clock(), limits=self.settings.limits, **options)
+        screen(drafts, self._services.part(Guard), user_id)
+        return drafts
 
     def _store(self, user_id: str, make_plan: Callable[[Connection, int], Plan], *, wait: bool) -> Added:
         with self._services.database.write() as connection:
@@ -106,8 +114,15 @@ class Writing(Upkeep):
             with Writer(connection, head) as writer:
                 stored = commit(writer, plan, to_micros(self._services.clock()))
         self._has_written = True
-        skipped = sorted(plan.skipped, key=lambda message: message.index)
-        return Added(stored=stored, skipped=skipped, consolidation=self._settle(user_id) if wait else None)
+        guard = self._services.part(Guard)
+        return Added(
+            stored=stored,
+            skipped=sorted(plan.skipped, key=lambda message: message.index),
+            masked=detected(plan.store, guard, kept=False),
+            marked=detected(plan.store, guard, kept=True),
+            erased=plan.erased,
+            consolidation=self._settle(user_id) if wait else None,
+        )
 
     def _settle(self, user_id: str) -> Consolidation:
         # The messages are stored by now, and a caller who saw an error would send them again.

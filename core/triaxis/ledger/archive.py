@@ -8,6 +8,9 @@ from sqlalchemy import Connection, bindparam, select
 from triaxis.ledger.database import in_chunks
 from triaxis.ledger.schema.memories import messages
 
+UNIQUE_ID_CHARS = 20
+"""Shorter ids, such as "1" or "msg-12", recur by chance in unrelated conversations."""
+
 
 class Archived(NamedTuple):
     """What identifies an archived message."""

@@ -41,6 +41,15 @@ class WorkingSets:
                     self._catch_up(connection, memories, head)
         return memories
 
+    def drop_outdated(self) -> None:
+        """Free the working sets from before an erasure, without waiting for their owners' next recall."""
+        with self._lock:
+            heads = [memories.head for memories in self._resident.values()]
+        with self._database.read() as connection:
+            for head in heads:
+                if head_of(connection, head.owner).epoch != head.epoch:
+                    self._drop(head.owner)
+
     def close(self) -> None:
         """Free every working set."""
         with self._lock:

@@ -1,7 +1,8 @@
 """Turning a caller's messages into checked drafts, before anything is written."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from hashlib import blake2b
@@ -34,6 +35,8 @@ class Draft:
     expires: int | None
     metadata: str | None
     text: str
+    personal: Counter[str] = field(default_factory=Counter)
+    """How often each type of personal data was found."""
 
     @cached_property
     def digest(self) -> bytes:

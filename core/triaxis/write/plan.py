@@ -6,15 +6,21 @@ from itertools import pairwise
 
 from sqlalchemy import Connection
 
-from triaxis.ledger.archive import Archived, held_by_anyone, latest_revisions, said_by_others, session_messages
+from triaxis.ledger.archive import (
+    UNIQUE_ID_CHARS,
+    Archived,
+    held_by_anyone,
+    latest_revisions,
+    said_by_others,
+    session_messages,
+)
 from triaxis.ledger.memories import superseded_in_session
+from triaxis.ledger.tombstones import session_tombstones, tombstones_with_ids
 from triaxis.model.axes import Role
 from triaxis.model.reports import Skipped
 from triaxis.write.align import align
 from triaxis.write.drafts import Draft
-
-# Shorter ids, such as "1" or "msg-12", recur by chance in unrelated conversations.
-_UNIQUE_ID_CHARS = 20
+from triaxis.write.erased import Erased
 
 
 @dataclass
@@ -29,6 +35,8 @@ class Plan:
     """Messages on a branch that the conversation has left."""
     resumed: list[int] = field(default_factory=list)
     """Messages on the branch that it is on."""
+    erased: list[int] = field(default_factory=list)
+    """The places of drafts that the archive once had."""
     from_history: bool = False
 
     def skip_duplicate(self, draft: Draft, message_id: str | None) -> None:
@@ -52,20 +60,26 @@ def plan_history(connection: Connection, owner: int, drafts: Sequence[Draft], *,
     """Plan a write of a session's history, most of which the archive may already have."""
     plan = Plan(from_history=True)
     drafts = _drop_empty(plan, drafts)
-    archive = session_messages(connection, owner, session)
+    live = session_messages(connection, owner, session)
+    erased = Erased(session_tombstones(connection, owner, session))
+    archive = erased.restore_places(live, drafts, session)
     left = {message for message, _ in superseded_in_session(connection, owner, session)}
-    matches = _match(drafts, archive, left)
+    matches = _match(drafts, archive, left, erased)
+    copied = tombstones_with_ids(connection, owner, _unique_ids(drafts, matches))
+    gone = erased.among(drafts, {index: archive[place] for index, place in matches.items()}, copied)
     elsewhere = _stored_elsewhere(connection, owner, session, drafts, matches)
     undecided = []
     for index, draft in enumerate(drafts):
-        if index in elsewhere:
+        if index in gone:
+            plan.erased.append(draft.index)
+        elif index in elsewhere:
             plan.skip_duplicate(draft, draft.id)
         elif index in matches and archive[matches[index]].id != draft.id:
             plan.skip_duplicate(draft, archive[matches[index]].id)
         else:
             undecided.append(draft)
-    plan.revises = {(session, old.id): old.number for old in archive}
-    _store_changed(plan, undecided, {(session, old.id): old.digest for old in archive})
+    plan.revises = {(session, old.id): old.number for old in live}
+    _store_changed(plan, undecided, {(session, old.id): old.digest for old in live})
     _follow_branch(plan, drafts, archive, matches, left)
     return plan
 
@@ -85,15 +99,16 @@ def _store_changed(plan: Plan, drafts: Sequence[Draft], digests: dict[tuple[str,
             plan.store.append(draft)
 
 
-def _match(drafts: Sequence[Draft], archive: Sequence[Archived], left: set[int]) -> dict[int, int]:
+def _match(drafts: Sequence[Draft], archive: Sequence[Archived], left: set[int], erased: Erased) -> dict[int, int]:
     """Align with the present branch if the history reaches its end, so that new turns never pass for abandoned ones."""
-    history = [(draft.id, draft.digest) for draft in drafts]
+    history = [(draft.id, erased.content(draft.digest)) for draft in drafts]
+    turns = [(old.id, erased.content(old.digest)) for old in archive]
     ids = {draft.id for draft in drafts}
     branch = [place for place, old in enumerate(archive) if old.number not in left or old.id in ids]
-    matches = align(history, [(archive[place].id, archive[place].digest) for place in branch])
+    matches = align(history, [turns[place] for place in branch])
     if len(branch) == len(archive) or len(branch) - 1 in matches.values():
         return {index: branch[which] for index, which in matches.items()}
-    return align(history, [(old.id, old.digest) for old in archive])
+    return align(history, turns)
 
 
 def _drop_empty(plan: Plan, drafts: Sequence[Draft]) -> list[Draft]:
@@ -102,13 +117,17 @@ def _drop_empty(plan: Plan, drafts: Sequence[Draft]) -> list[Draft]:
     return [draft for draft in drafts if draft.text.strip()]
 
 
+def _unique_ids(drafts: Sequence[Draft], matches: dict[int, int]) -> list[str]:
+    ids = (draft.id for index, draft in enumerate(drafts) if index not in matches)
+    return [message_id for message_id in ids if message_id and len(message_id) >= UNIQUE_ID_CHARS]
+
+
 def _stored_elsewhere(
     connection: Connection, owner: int, session: str, drafts: Sequence[Draft], matches: dict[int, int]
 ) -> set[int]:
     """Find messages that came with a copied thread, or one that another user began. They keep their first owner."""
     new = {index: draft for index, draft in enumerate(drafts) if index not in matches}
-    ids = [draft.id for draft in new.values() if draft.id and len(draft.id) >= _UNIQUE_ID_CHARS]
-    held = held_by_anyone(connection, ids)
+    held = held_by_anyone(connection, _unique_ids(drafts, matches))
     # The present turn is this user's own, even if someone else once said the same.
     turn = max((index for index, draft in enumerate(drafts) if draft.role is Role.USER), default=0)
     said = said_by_others(connection, owner, session, [draft.digest for index, draft in new.items() if index < turn])

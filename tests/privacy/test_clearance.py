@@ -1,0 +1,87 @@
+"""What readers see, and what they cannot do."""
+
+import inspect
+
+import pytest
+from pydantic_core import to_json
+
+from triaxis import ConfigurationError, InvalidInputError, Memory
+from triaxis.privacy.guard import Guard
+from triaxis.privacy.reader import READS, ClearanceError, anonymised
+
+pytestmark = pytest.mark.xdist_group("presidio")
+
+ADDRESS = "zofia@example.org"
+CALLS = {
+    "recall": ["my email address"],
+    "get": ["m1"],
+    "predict": ["I get an invoice"],
+    "subgraph": ["Marta"],
+    "timeline": ["Marta"],
+}
+# These hold counts and single words, and no address.
+WITHOUT_TEXT = {"audit", "calibration", "domains", "inferences"}
+
+
+@pytest.fixture
+def filled(memory):
+    said = [
+        {"role": "user", "id": "m1", "content": f"My email address is {ADDRESS}.", "metadata": {"from": ADDRESS}},
+        f"My sister Marta writes from {ADDRESS}.",
+        f"Whenever I get an invoice, I forward it to {ADDRESS}.",
+    ]
+    memory.add(said, user_id="ana", wait=True)
+    memory.set_block("contact", f"Reach her at {ADDRESS}", user_id="ana")
+    return memory
+
+
+def test_no_read_shows_a_restricted_reader_what_a_full_one_sees(filled):
+    shown = set()
+    for name in READS:
+        full, restricted = (
+            to_json(getattr(filled.reader(clearance), name)(*CALLS.get(name, []), user_id="ana")).decode().lower()
+            for clearance in ("full", "restricted")
+        )
+        assert ADDRESS not in restricted, name
+        if ADDRESS in full:
+            assert "[email_address_" in restricted, name
+            shown.add(name)
+    assert shown >= {"recall", "get", "list", "facts", "blocks", "predict", "timeline"}
+
+
+async def test_a_restricted_recall_still_makes_a_context_and_changes_nothing(filled):
+    found = await filled.reader().arecall("my email address", user_id="ana")
+    assert "My email address is [EMAIL_ADDRESS_" in found.context() and ADDRESS not in found.context()
+    assert ADDRESS in filled.get(found.hits[0].id, user_id="ana").text
+
+
+def test_a_value_known_by_its_context_is_hidden_where_it_stands_alone(memory):
+    shown = anonymised(["Ring me on 555 0142", "555 0142"], memory.services.part(Guard), "ana")
+    assert shown[0] == f"Ring me on {shown[1]}" and "555" not in shown[1]
+
+
+def test_a_result_of_an_unknown_type_is_withheld(memory):
+    with pytest.raises(ClearanceError, match="withheld"):
+        anonymised([ADDRESS.encode()], memory.services.part(Guard), "ana")
+
+
+@pytest.mark.parametrize("clearance", ["full", "restricted"])
+def test_a_reader_has_nothing_but_reads(memory, clearance):
+    others = {name for name in dir(Memory) if name[0] != "_" and name not in READS and name[1:] not in READS}
+    assert {"add", "aadd", "forget", "services", "items", "reader"} <= others
+    for name in others:
+        with pytest.raises(ClearanceError):
+            getattr(memory.reader(clearance), name)
+    assert all("user_id" in inspect.signature(getattr(Memory, name)).parameters for name in READS)
+
+
+def test_a_restricted_reader_cannot_spell_out_metadata_with_ranges(filled):
+    with pytest.raises(ClearanceError, match="range"):
+        filled.reader().list(user_id="ana", where={"metadata": {"from": {"$gt": "m"}}})
+
+
+def test_a_clearance_that_cannot_be_kept_is_refused(open_memory):
+    with pytest.raises(InvalidInputError, match="clearance"):
+        open_memory().reader("secret")
+    with pytest.raises(ConfigurationError, match="detector"):
+        open_memory(detector=None).reader()
