@@ -13,7 +13,8 @@ from triaxis.model.where import Where
 from triaxis.recall.recaller import Recaller
 from triaxis.recall.request import Request
 
-FILLER = [f"The {thing} is there." for thing in ["kettle", "ladder", "stapler", "carpet", "invoice", "lantern", "walnut", "bridge"]]
+THINGS = ["kettle", "ladder", "stapler", "carpet", "invoice", "lantern", "walnut", "bridge"]
+FILLER = [f"The {thing} is there." for thing in THINGS]
 
 
 def by_text(memory, query, feature, where=None):
@@ -65,7 +66,7 @@ def test_the_walk_converges_on_the_solution_of_the_pagerank_equations(mentions, 
     moves[6 + entity, memory], moves[memory, 6 + entity] = rarity[entity], 1
     moves /= np.maximum(moves.sum(axis=0), 1e-12)
     exact = np.linalg.solve(np.eye(11) - (1 - RESTART) * moves, RESTART * seeds)
-    ranks, _ = personalised_pagerank(
+    ranks = personalised_pagerank(
         memory, entity, rarity=rarity, counts=counts, memory_seeds=seeds[:6], entity_seeds=seeds[6:], rounds=20
     )
     assert ranks == pytest.approx(exact[:6])

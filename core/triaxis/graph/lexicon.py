@@ -78,7 +78,9 @@ class Lexicon:
         self._relations: Mapping[str, str] = table["relations"]
         self._unreal, self._plain_ending = re.compile(table["unreal"]), re.compile(table["plain_endings"])
         self._intents = {name: re.compile(pattern) for name, pattern in table["intents"].items()}
-        self._type_by_word = {key: name for name, cues in table["types"].items() for key in _keys(cues["words"])}
+        self._type_by_word: dict[str, str] = {
+            key: name for name, cues in table["types"].items() for key in _keys(cues["words"])
+        }
         self._endings = {name: re.compile(cues["ending"]) for name, cues in table["types"].items() if "ending" in cues}
         self._feelings = dict.fromkeys(_keys(table["sentiment"]["positive"]), 1)
         self._feelings |= dict.fromkeys(_keys(table["sentiment"]["negative"]), -1)

@@ -23,9 +23,9 @@ _LONGEST_NAME = 80
 _INSTRUCTIONS = f"""\
 For each message, list the entities that it names and the relations that it asserts between them, and give its intent
 and its sentiment from -1 to 1. Copy each entity's name exactly from the message, in its language. Use only the given
-types, predicates and intents. Write "{_SPEAKER}" for the speaker. Relate a nickname or a description to the name that it
-stands for with "{SAME_AS}". With each relation, quote the clause that asserts it. Leave out what is asked, denied,
-supposed or quoted from others."""
+types, predicates and intents. Write "{_SPEAKER}" for the speaker. Relate a nickname or a description to the name
+that it stands for with "{SAME_AS}". With each relation, quote the clause that asserts it. Leave out what is asked,
+denied, supposed or quoted from others."""
 
 
 class _Entity(BaseModel):

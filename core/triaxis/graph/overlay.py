@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from triaxis.arrays import Floats, Ints, Mask, with_room
-from triaxis.graph.entities import CERTAIN, NAMED
+from triaxis.graph.entities import CERTAIN
 from triaxis.graph.meaning import canonical_keys
 from triaxis.graph.perception import MOST_ENTITIES
 from triaxis.graph.store import SAME_AS, Claim, Mention
@@ -33,7 +33,6 @@ class GraphOverlay(Overlay):
         self.codes: dict[str, int] = {}
         self.counts: Ints = np.zeros(1, np.int32)
         """How many of all the owner's memories mention each entity."""
-        self.is_name: Mask = np.zeros(1, bool)
         self._mentioned: Ints = np.zeros((0, MOST_ENTITIES), np.int32)
         self._is_news: Mask = np.zeros((0, MOST_ENTITIES), bool)
         self._last_session: Ints = np.zeros(1, np.intp)
@@ -97,13 +96,12 @@ class GraphOverlay(Overlay):
             self.codes[key] = len(self.codes) + 1
             for word in key.rpartition("/")[2].split():
                 self._with_word[word].append(self.codes[key])
-        self.counts, self.is_name, self._last_session, self._vectors, self._scales = (
+        self.counts, self._last_session, self._vectors, self._scales = (
             with_room(column, len(self.codes) + 1)
-            for column in (self.counts, self.is_name, self._last_session, self._vectors, self._scales)
+            for column in (self.counts, self._last_session, self._vectors, self._scales)
         )
         self._mentioned = with_room(self._mentioned, len(self.memories))
         self._is_news = with_room(self._is_news, len(self.memories))
-        self.is_name[[self.codes[mention.entity] for mention in mentions if mention.confidence >= NAMED]] = True
         sessions = self.memories["session"]
         for number, group in groupby(mentions, lambda mention: mention.number):
             row = self.memories.row_of[number]

@@ -18,8 +18,8 @@ def personalised_pagerank(
     memory_seeds: Floats,
     entity_seeds: Floats,
     rounds: int = _ROUNDS,
-) -> tuple[Floats, Floats]:
-    """Return how much of a walk's time is spent at each memory, and at each entity.
+) -> Floats:
+    """Return how much of a walk's time is spent at each memory.
 
     The sparse products are `bincount`s: at this size, building a sparse matrix takes longer than using it.
 
@@ -35,8 +35,8 @@ def personalised_pagerank(
     preference = rarity[entity]
     to_entity = (1 - RESTART) * preference / np.bincount(memory, preference)[memory]
     to_memory = (1 - RESTART) / counts[entity]
-    memories, entities = memory_seeds, entity_seeds
+    memories = memory_seeds
     for _ in range(rounds):
         entities = entity_seeds + np.bincount(entity, memories[memory] * to_entity, len(entity_seeds))
         memories = memory_seeds + np.bincount(memory, entities[entity] * to_memory, len(memory_seeds))
-    return RESTART * memories, RESTART * entities
+    return RESTART * memories

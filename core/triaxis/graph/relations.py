@@ -67,9 +67,13 @@ def aliases(items: Items, lexicon: Lexicon) -> Iterator[Triple]:
             # "Thanks Ben, my sister is better" only addresses Ben.
             if gap != "," or _closes(items, end):
                 yield Triple(second, SAME_AS, first._replace(type=second.type, confidence=NAMED), NAMED)
-        elif _is_name(second, lexicon) and lexicon.aliases["name_then_nickname"].fullmatch(gap):
-            if gap != "(" or first.key.startswith(second.key):
-                yield Triple(second._replace(type=first.type), SAME_AS, first, NAMED)
+        elif _is_name(second, lexicon) and _introduces_nickname(gap, first, second, lexicon):
+            yield Triple(second._replace(type=first.type), SAME_AS, first, NAMED)
+
+
+def _introduces_nickname(gap: str, name: Thing, short: Thing, lexicon: Lexicon) -> bool:
+    """Brackets hold all sorts of things, so there the nickname must begin the name."""
+    return bool(lexicon.aliases["name_then_nickname"].fullmatch(gap)) and (gap != "(" or name.key.startswith(short.key))
 
 
 def _is_name(thing: Thing, lexicon: Lexicon) -> bool:

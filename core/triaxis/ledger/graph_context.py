@@ -38,12 +38,13 @@ class Context(NamedTuple):
 
 def read_context(connection: Connection, owner: int, passages: Sequence[MemoryRow]) -> Context:
     """Read the conversation around these passages."""
-    turns = [*passages, *_turns_before(connection, owner, [memory.number for memory in passages])]
+    earlier = _turns_before(connection, owner, [memory.number for memory in passages])
+    voices = {(turn.speaker, turn.role) for turn in earlier} | {(memory.speaker, memory.role) for memory in passages}
     sources = read_sources(connection, owner, [memory.number for memory in passages if memory.role == Role.USER])
     wanted = list({source.number for source, *_ in sources.values()})
     texts = {row.number: row.text for row in _texts(connection, owner, wanted)}
     return Context(
-        {turn.speaker for turn in turns if turn.speaker and turn.role == Role.USER},
+        {speaker for speaker, role in voices if speaker and role == Role.USER},
         {number: texts[source.number] for number, (source, *_) in sources.items()},
     )
 

@@ -10,7 +10,7 @@ from triaxis.arrays import Floats, Ints, Mask, top
 from triaxis.graph.entities import CERTAIN
 from triaxis.graph.lexicon import key_of
 from triaxis.graph.overlay import GraphOverlay
-from triaxis.graph.pagerank import personalised_pagerank
+from triaxis.graph.pagerank import RESTART, personalised_pagerank
 from triaxis.graph.seeds import named_keys
 from triaxis.graph.server import GraphServer
 from triaxis.graph.store import SAME_AS, GraphReader, GraphUnavailableError
@@ -24,10 +24,13 @@ from triaxis.services import Services
 _FIRST_HITS = 20
 _MOST_SEEDS = 8
 _ROWS_PER_SEED = 16
-_SMALLEST_GRAPH = 8
+_SMALLEST_GRAPH = 8  # memories
+# From "my sister" to Melanie, and on to Mel.
+_ALIAS_HOPS = 2
 _SHARPNESS = 5.0
 # Single words are a little like any query.
 _BACKGROUND = 0.15
+_AS_CLOSE_AS_A_NAME = 0.6
 
 
 class _Mentions(NamedTuple):
@@ -44,72 +47,25 @@ class _Mentions(NamedTuple):
 def search_graph(search: Search, found: dict[str, Finding]) -> Finding | None:
     """Spread from the entities that the query names or means, and from the best first hits."""
     graph = search.overlay(GraphOverlay)
-    if len(graph.codes) < _SMALLEST_GRAPH:
+    if not graph.codes or search.memories.statistics([])[0] < _SMALLEST_GRAPH:
         return None
-    named = graph.named(_query_keys(search.query))[:_MOST_SEEDS]
     hits, liking = _first_hits(found)
     near = _mentions(search, graph, hits)
     meant = near.entities[top(near.closeness * near.rarity, _MOST_SEEDS)].tolist()
-    seeds = {*named, *meant}
-    if not seeds:
+    named = graph.named(_query_keys(search.query))[:_MOST_SEEDS]
+    if not (named or meant):
         return None
-    rows = np.union1d(hits, graph.latest_rows(seeds, _ROWS_PER_SEED))
+    rows = np.union1d(hits, graph.latest_rows({*named, *meant}, _ROWS_PER_SEED))
     if search.visible is not None:
         rows = rows[search.visible[rows]]
-    is_named = np.zeros(len(graph.counts), bool)
-    is_named[named] = True
-    around = _mentions(search, graph, rows)
     memory_seeds = np.zeros(len(rows))
     memory_seeds[np.searchsorted(rows, hits)] = liking
-    entity_seeds = np.maximum(around.closeness, 0.6 * is_named[around.entities]) ** 3 * around.rarity
-    ranks, _ = personalised_pagerank(
-        around.place,
-        around.which,
-        rarity=around.rarity,
-        counts=graph.counts[around.entities],
-        memory_seeds=memory_seeds,
-        entity_seeds=entity_seeds / max(entity_seeds.sum(), 1e-9),
-    )
-    gained = np.maximum(ranks - 0.5 * memory_seeds, 0)
     spread = np.zeros(len(search.memories), np.float32)
-    spread[rows] = np.sqrt(gained / max(gained.max(initial=0), 1e-9))
+    spread[rows] = _walk(graph, _mentions(search, graph, rows), memory_seeds, named)
     scores = search.only_visible(spread)
 
     def signals(shortlist: Shortlist) -> Signals:
-        said = _mentions(search, graph, shortlist.rows)
-
-        def best(values: Floats | Mask) -> Floats:
-            highest = np.zeros(len(shortlist), np.float32)
-            np.maximum.at(highest, said.place, values.astype(np.float32))
-            return highest
-
-        def total(values: Floats | Mask) -> Floats:
-            return np.log1p(np.bincount(said.place, values, len(shortlist)))
-
-        closeness, rarity = said.closeness[said.which], said.rarity[said.which]
-        literal = graph.with_words(search.query.terms)[said.entities][said.which]
-        isname = graph.is_name[said.entities][said.which]
-        by_row = np.zeros(len(search.memories) + 1, np.float32)
-        by_row[shortlist.rows] = best(closeness * rarity)
-        own, before, after = by_row[shortlist.around[:3]]
-        features: dict[str, Floats | Mask] = {
-            "rank": scores[shortlist.rows],
-            "meaning": best(closeness),
-            "rare_meaning": own,
-            "before": before,
-            "after": after,
-            "other_words": best(closeness * ~literal),
-            "news_meaning": best(closeness * said.is_news),
-            "news": total(rarity * said.is_news),
-            "entities": total(np.ones(len(rarity))),
-            "named": best(is_named[said.entities][said.which] * rarity),
-            "names": best(isname * rarity * said.is_news),
-            "name_meaning": best(isname * closeness * ~literal * rarity),
-            "other_news": best(closeness * ~literal * said.is_news * rarity),
-            "literal_news": best(literal * said.is_news * rarity),
-            "other_total": total(closeness * ~literal * rarity),
-        }
-        return Signals(features)
+        return Signals({"rank": scores[shortlist.rows], **_features(search, graph, shortlist)})
 
     return Finding(scores, rows[top(scores[rows], search.request.depth // 4)], signals)
 
@@ -126,9 +82,10 @@ def graph_candidates(
 
     def neighbourhood(graph: GraphReader) -> list[int]:
         keys = _query_keys(query)
-        aliases = graph.claims(head.owner, keys, [SAME_AS], _MOST_SEEDS)
-        keys += [key for claim in aliases for key in (claim.subject, claim.object)]
-        # The entities that recur among the others' choices stand in for those that the query means.
+        for _ in range(_ALIAS_HOPS):
+            aliases = graph.claims(head.owner, keys, [SAME_AS], _MOST_SEEDS * _ROWS_PER_SEED)
+            keys += {key for claim in aliases for key in (claim.subject, claim.object)}.difference(keys)
+        # Entities that share a word with the query stand in for those that it means.
         mentions = graph.mentions_in(head.owner, found)
         shared = Counter(
             mention.entity
@@ -169,3 +126,45 @@ def _mentions(search: Search, graph: GraphOverlay, rows: Ints) -> _Mentions:
         scaled = (graph.cosines(entities, vector) - reading.floor) / (1 - reading.floor)
         closeness = np.maximum(scaled - _BACKGROUND, 0) * reading.trust
     return _Mentions(place, which, is_news, entities, rarity, closeness)
+
+
+def _walk(graph: GraphOverlay, around: _Mentions, memory_seeds: Floats, named: list[int]) -> Floats:
+    """Return what each row gains through its entities, scaled so that the best gains 1."""
+    is_named = (around.entities[:, None] == named).any(axis=1)
+    entity_seeds = np.maximum(around.closeness, _AS_CLOSE_AS_A_NAME * is_named) ** 3 * around.rarity
+    ranks = personalised_pagerank(
+        around.place,
+        around.which,
+        rarity=around.rarity,
+        counts=graph.counts[around.entities],
+        memory_seeds=memory_seeds,
+        entity_seeds=entity_seeds / max(entity_seeds.sum(), 1e-9),
+    )
+    gained = np.maximum(ranks - RESTART * memory_seeds, 0)
+    scaled: Floats = np.sqrt(gained / max(gained.max(initial=0), 1e-9))
+    return scaled
+
+
+def _features(search: Search, graph: GraphOverlay, shortlist: Shortlist) -> dict[str, Floats]:
+    """Say how near each candidate's entities are to the query, and whether they are new to its session."""
+    said = _mentions(search, graph, shortlist.rows)
+    closeness, rarity = said.closeness[said.which], said.rarity[said.which]
+    in_other_words = ~graph.with_words(search.query.terms)[said.entities][said.which]
+
+    def best(values: Floats) -> Floats:
+        highest = np.zeros(len(shortlist), values.dtype)
+        np.maximum.at(highest, said.place, values)
+        return highest
+
+    by_row = np.zeros(len(search.memories) + 1, np.float32)
+    by_row[shortlist.rows] = best(closeness * rarity)
+    own, before = by_row[shortlist.around[:2]]
+    return {
+        "meaning": best(closeness),
+        "rare_meaning": own,
+        "before": before,
+        "other_words": best(closeness * in_other_words),
+        "news_meaning": best(closeness * said.is_news),
+        "news": np.log1p(np.bincount(said.place, rarity * said.is_news, len(shortlist))),
+        "entities": np.log1p(np.bincount(said.place, minlength=len(shortlist))),
+    }
