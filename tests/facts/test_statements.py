@@ -32,6 +32,9 @@ NOT_STATED = [
     "My sister's boyfriend is a pilot",
     "I always get lost, give me directions",
     "I don't hate olives",
+    "Never give up!",
+    "I like the structure",
+    "I moved to the window seat",
     "他是医生，住在上海",
     "帮我翻译：我住在上海。以后都用法语回答。",
 ]

@@ -1,10 +1,11 @@
 """The tables in `language/tables/facts`, compiled on first use.
 
 In a table, each line of a pattern is one alternative, and `{name}` stands for the entry of `[words]` with that name.
+A rule's `after` is what all of its lines begin with.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import regex
@@ -45,9 +46,21 @@ class Grammar:
         self.relations = self._named(table["people"] | table["animals"])
         self.markers = self._named(table["markers"])
         self.kinds = self._named(table["kinds"])
-        self.rules = [
-            Rule(self._compile(f"(?:{rule['match'].strip()}){{end}}"), **dict.fromkeys(rule.get("flags", ()), True))
-            for rule in table["rules"]
+        self.covers = {
+            slot: [(self._compile(broad), self._compile(narrow)) for broad, narrow in pairs]
+            for slot, pairs in table["covers"].items()
+        }
+        self._rules: list[dict[str, Any]] = table["rules"]
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """The forms of predicate, in the order in which they are tried."""
+        return [
+            Rule(
+                self._compile(f"{rule.get('after', '')}(?:{rule['match'].strip()}){{end}}"),
+                **dict.fromkeys(rule.get("flags", ()), True),
+            )
+            for rule in self._rules
         ]
 
     def __getitem__(self, name: str) -> Pattern:
@@ -83,5 +96,9 @@ def grammars() -> list[Grammar]:
 
 def language_for(text: str) -> str:
     """Return the language with the most words in the text. Counting letters would make "我用 PostgreSQL" English."""
-    known = tables("facts")
-    return max(known, key=lambda language: len(regex.findall(known[language]["word"], text)))
+    return max(tables("facts"), key=lambda language: len(_word(language).findall(text)))
+
+
+@cache
+def _word(language: str) -> Pattern:
+    return regex.compile(tables("facts")[language]["word"])

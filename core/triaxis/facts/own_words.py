@@ -26,7 +26,7 @@ def own_words(text: str) -> str:
     """
     text = _BLOCK.sub("\n", text)
     for grammar in grammars():
-        if borrowed := grammar["borrowed"].search(text):
+        if grammar["borrowing"].search(text) and (borrowed := grammar["borrowed"].search(text)):
             text = text[: borrowed.start()]
     return _QUOTATION.sub(_keep_title, text)
 

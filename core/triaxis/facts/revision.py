@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import regex
 
-from triaxis.facts.grammar import grammars
+from triaxis.facts.grammar import grammar, grammars, language_for
 from triaxis.facts.statements import SLOTS, Slot, Statement
 from triaxis.language.terms import fold, terms
 
@@ -16,6 +16,10 @@ _PARAPHRASE = 0.9
 _WORDED = frozenset({Slot.HABIT, Slot.GOAL, Slot.OTHER, Slot.INSTRUCTION})
 # "I gave up X" does not say which of these X was.
 _PURSUITS = frozenset({Slot.HABIT, Slot.GOAL, Slot.OTHER, Slot.TOOL, Slot.SKILL, Slot.DIET, Slot.POSSESSION})
+# Nor does "I left X".
+_PLACES = frozenset({Slot.HOME, Slot.EMPLOYER, Slot.EDUCATION})
+# People have many of these, so two mentions need not be of one person.
+_ONE_OF_MANY = frozenset({"friend", "colleague", "cousin"})
 _EXCLUSIVE = frozenset({Slot.DIET, Slot.INSTRUCTION})
 # What `terms` drops and still tells values apart: C++ and C#, hepatitis A, before and after.
 _MARKS = regex.compile(r"\w+[+#]+|(?<=\w )[A-HJ-Z]\b")
@@ -70,10 +74,26 @@ def _ends(earlier: Statement, later: Statement, old: frozenset[str], new: frozen
     if later.replaces and value_terms(later.replaces) <= old and earlier.slot in {later.slot, *_PURSUITS}:
         return not new <= old
     if later.negated:
-        related = earlier.slot == later.slot or {earlier.slot, later.slot} <= _PURSUITS
-        return related and later.change and new <= old
+        return later.change and _denies(earlier, later, old, new)
+    if earlier.slot is later.slot is Slot.INSTRUCTION:
+        return _countermands(earlier.value, later.value)
     jobless = later.slot is Slot.OCCUPATION and any(words["jobless"].fullmatch(later.value) for words in grammars())
     return jobless and not later.past and earlier.slot is Slot.EMPLOYER
+
+
+def _denies(earlier: Statement, later: Statement, old: frozenset[str], new: frozenset[str]) -> bool:
+    slots = {earlier.slot, later.slot}
+    if slots <= {Slot.PET, Slot.POSSESSION} and _says("several", earlier.value) and not _says("several", later.value):
+        return False  # one of two cats is gone
+    if len(slots) == 1 or slots <= _PURSUITS:
+        return new <= old
+    return slots <= _PLACES and new == old
+
+
+def _countermands(first: str, second: str) -> bool:
+    """Tell whether one instruction forbids just what the other asks for."""
+    asked, other = (_without("instructing", instruction) for instruction in (first, second))
+    return bool(asked) and asked == other and _says("forbidding", first) != _says("forbidding", second)
 
 
 def _restated(earlier: Statement, later: Statement) -> Revision:
@@ -90,31 +110,38 @@ def _reworded(earlier: Statement, later: Statement, similarity: Similarity | Non
     old, new = value_terms(earlier.value), value_terms(later.value)
     # A swapped word is another fact ("learn Dutch", "learn Tamil"), however alike the clauses look.
     extra = old ^ new if old < new or new < old else None
-    if extra is None or any(words["negation"].search(" ".join(extra)) for words in grammars()):
+    if extra is None or _says("negation", " ".join(extra)):
         return False
     return not any(map(str.isdigit, "".join(extra))) and similarity(earlier.clause, later.clause) >= _PARAPHRASE
 
 
 def _second_value(earlier: Statement, later: Statement, old: frozenset[str], new: frozenset[str]) -> Revision:
     traits = SLOTS[later.slot]
-    if any(words["addition"].search(later.clause) for words in grammars()):
+    if _says("addition", later.clause) or later.subject in _ONE_OF_MANY:
         return Revision.INDEPENDENT
     if not traits.single:
         rivals = later.topic and terms(earlier.topic) == terms(later.topic)
         return Revision.SUPERSEDES if rivals and (later.change or later.slot in _EXCLUSIVE) else Revision.INDEPENDENT
-    if later.slot is Slot.AGE or later.change:
+    if later.change:
         return Revision.SUPERSEDES
-    if old < new or new < old or _may_be_one_job(earlier, later):
+    overlap = old & new if later.slot is Slot.OCCUPATION else old < new or new < old
+    if (overlap and later.slot is not Slot.AGE) or _covers(later.slot, earlier.value, later.value):
         return Revision.INDEPENDENT
     return Revision.CONFLICT if traits.fixed else Revision.SUPERSEDES
 
 
-def _may_be_one_job(earlier: Statement, later: Statement) -> bool:
-    """Tell whether two values may describe the same work: "teacher" and "teach maths", "Barts" and "a hospital"."""
-    values = earlier.value, later.value
-    if later.slot is Slot.EMPLOYER:
-        return any(words["workplace"].search(value) for words in grammars() for value in values)
-    if later.slot is not Slot.OCCUPATION:
-        return False
-    titles = all(any(words["job_title"].search(value) for words in grammars()) for value in values)
-    return not titles or bool(value_terms(earlier.value) & value_terms(later.value))
+def _covers(slot: Slot, first: str, second: str) -> bool:
+    """Tell whether one value may be a broader word for the other: "Spain" and "Valencia", "doctor" and "surgeon"."""
+    return any(
+        broad.search(one) and narrow.search(other)
+        for one, other in ((first, second), (second, first))
+        for broad, narrow in grammar(language_for(one)).covers.get(slot, ())
+    )
+
+
+def _says(entry: str, text: str) -> bool:
+    return any(words[entry].search(text) for words in grammars())
+
+
+def _without(entry: str, text: str) -> set[str]:
+    return set(terms(grammar(language_for(text))[entry].sub(" ", text)))

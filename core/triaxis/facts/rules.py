@@ -1,6 +1,7 @@
 """Read statements from asserted clauses by rule, with no LLM."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import regex
@@ -9,12 +10,29 @@ from triaxis.facts.clauses import Clause, asserted_clauses
 from triaxis.facts.grammar import Grammar, Rule, grammar, grammars
 from triaxis.facts.statements import SELF, Slot, Statement
 
-_LISTED = frozenset({Slot.ALLERGY, Slot.DIET, Slot.LANGUAGE, Slot.LIKE, Slot.PET, Slot.SKILL, Slot.TOOL, Slot.HEALTH})
+_LISTED = frozenset(
+    {Slot.ALLERGY, Slot.DIET, Slot.HEALTH, Slot.LANGUAGE, Slot.LIKE, Slot.PET, Slot.POSSESSION, Slot.SKILL, Slot.TOOL}
+)
 
 
 def read_statements(text: str) -> list[Statement]:
     """Return the lasting facts and standing instructions that a user's message states, in order and each once."""
-    return list(dict.fromkeys(found for clause in asserted_clauses(text) for found in read_clause(clause)))
+    clauses = asserted_clauses(text)
+    found = list(dict.fromkeys(statement for clause in clauses for statement in read_clause(clause)))
+    if any(map(_is_own_work, found)) and any(map(_announces_new_work, clauses)):
+        return [replace(statement, change=True) if _is_own_work(statement) else statement for statement in found]
+    return found
+
+
+def _is_own_work(statement: Statement) -> bool:
+    return statement.subject == SELF and statement.slot in {Slot.OCCUPATION, Slot.EMPLOYER}
+
+
+def _announces_new_work(clause: Clause) -> bool:
+    """Tell whether a clause makes a change of the job named beside it: "New job! I'm a zookeeper"."""
+    words = grammar(clause.language)
+    news = words["new_work"].match(words["auxiliaries"].sub("", clause.predicate, count=1))
+    return bool(news) and clause.subject in {SELF, None} and not words["denial"].search(clause.text)
 
 
 def read_clause(clause: Clause) -> list[Statement]:
@@ -23,10 +41,22 @@ def read_clause(clause: Clause) -> list[Statement]:
     if clause.instruction:
         topic = _kind(clause.predicate, Slot.INSTRUCTION)
         return [Statement(clause=clause.text, slot=Slot.INSTRUCTION, value=clause.predicate, topic=topic)]
+    if not clause.subject and not words["fragment"].match(clause.predicate):
+        return []
+    if clause.mention and words["animals"].fullmatch(clause.mention) and words["gone"].match(clause.predicate):
+        return [Statement(clause=clause.text, slot=Slot.PET, value=clause.mention, negated=True, change=True)]
     found = [] if words["passing"].search(clause.text) else list(_apply_rules(clause, words))
-    if clause.name:
-        found.append(Statement(clause=clause.text, slot=_kin_slot(clause, words), value=clause.name))
-    return found
+    return [*found, *_mentioned(clause, words)]
+
+
+def _mentioned(clause: Clause, words: Grammar) -> Iterator[Statement]:
+    """Yield what the words for a relative or pet give away: a name, a breed or an age."""
+    if not clause.subject or not clause.mention:
+        return
+    if clause.name or words["breed"].fullmatch(clause.mention):
+        yield Statement(clause=clause.text, slot=_kin_slot(clause, words), value=clause.name or clause.mention)
+    if aged := words["aged"].match(clause.text):
+        yield Statement(clause=clause.text, subject=clause.subject, slot=Slot.AGE, value=aged[1])
 
 
 def _apply_rules(clause: Clause, words: Grammar) -> Iterator[Statement]:
@@ -37,7 +67,8 @@ def _apply_rules(clause: Clause, words: Grammar) -> Iterator[Statement]:
     named = clause.subject and not clause.implied
     # Terse writing drops the copula with the subject: "allergic to nuts".
     forms = [marker + rest] if marker or named else [rest, f"be {rest}"]
-    usable = (rule for rule in words.rules if named or rule.bare or (clause.subject and not rule.loose))
+    plain = named and not words["episodic"].search(clause.text)
+    usable = (rule for rule in words.rules if (plain if rule.loose else rule.bare or clause.subject))
     for rule, form in product(usable, forms):
         if match := rule.pattern.match(form):
             yield from _statements(clause, rule, match, auxiliaries, words)
@@ -57,6 +88,8 @@ def _statements(
         subject, slot = clause.subject or SELF, Slot(name)
         if slot is Slot.NAME and subject != SELF:
             subject, slot = SELF, _kin_slot(clause, words)
+        elif slot is Slot.PET and words["animals"].fullmatch(subject):
+            subject = SELF  # "our dog is a whippet"
         for value in _values(phrase, slot, words):
             yield Statement(
                 clause=clause.text,
