@@ -13,9 +13,11 @@ from triaxis.facts.statements import SELF
 from triaxis.knowledge.beliefs import View
 from triaxis.knowledge.views import grouped
 from triaxis.knowledge.wording import Asked, asked_about, asks_about_before
+from triaxis.language.terms import terms
 from triaxis.ledger.claims import Claim
 from triaxis.recall.candidates import Candidates
 from triaxis.recall.evidence import Evidence
+from triaxis.recall.query import Query
 from triaxis.recall.working_set import NO_ROW
 
 # Scores are log-odds.
@@ -67,7 +69,9 @@ class _Ranking:
         for claim in concerned:
             current = view.successor(claim) if view.is_superseded(claim) else claim
             if current and view.shows(current) and current.holds(view.present, view.as_of):
-                self._raise(current, score + _AHEAD, relevant=bool(self.kept.relevant[place]))
+                # Naming what was replaced is a tie to its successor, however many other words the query has.
+                names_old = current is not claim and _is_named(claim, view.search.query)
+                self._raise(current, score + _AHEAD, relevant=names_old or bool(self.kept.relevant[place]))
         if any(map(view.is_superseded, concerned)):
             self.targets[row] = score + _OUTDATED
 
@@ -107,6 +111,11 @@ class _Ranking:
         is_fit = view.shows_row(passage) and not view.is_outdated(passage)
         says_more = is_fit and len(memories.memories[passage].text) > len(claim.memory.text) + _LITTLE_MORE
         return passage if says_more else memories.row_of[claim.number]
+
+
+def _is_named(claim: Claim, query: Query) -> bool:
+    value = terms(claim.statement.value)
+    return bool(value) and all(term in query.terms for term in value)
 
 
 def _answers(view: View, asked: Sequence[Asked], *, looks_back: bool) -> list[Claim]:
