@@ -34,6 +34,8 @@ def everything(memory, user_id="ana"):
         ("If I lived in Rome I'd love pasta.", []),
         ("Do I like olives?", []),
         ("She loves opera.", []),
+        ("I shared my own journey.", []),
+        ("I own a kayak.", ["user owns kayak"]),
         ('My boss said "I hate spreadsheets".', []),
         ("Summarise this e-mail: " + "The quarter went as expected. " * 80 + "I live in Oslo.", []),
     ],
