@@ -1,7 +1,8 @@
-"""The names that plugins build on: backends, consolidation steps, embedders and rerankers."""
+"""The names that plugins build on: backends, consolidation steps, routers, embedders and rerankers."""
 
 from triaxis.arrays import Floats
 from triaxis.consolidation.step import Batch, Commit, Step
+from triaxis.domains.routers import DomainMap, Router
 from triaxis.embedding.embedder import Embedder
 from triaxis.indexing import VectorIndex
 from triaxis.ledger.rows import Change, MemoryRow, Relation
@@ -13,11 +14,13 @@ __all__ = [
     "Batch",
     "Change",
     "Commit",
+    "DomainMap",
     "Embedder",
     "Floats",
     "MemoryRow",
     "Relation",
     "Reranker",
+    "Router",
     "Services",
     "Step",
     "VectorIndex",

@@ -13,7 +13,7 @@ from triaxis.model.checks import clean_text, count, identifier, optional_identif
 from triaxis.model.records import Page, Record
 from triaxis.model.times import When, moment, to_micros
 from triaxis.model.where import Where
-from triaxis.recall.recaller import Recaller
+from triaxis.recall.recaller import Recaller, note_served
 from triaxis.recall.request import MAX_LIMIT, Request
 from triaxis.recall.rerank import rerank
 from triaxis.recall.result import Recall
@@ -65,10 +65,12 @@ class Reading(Front):
             head = self._head(user_id)
             found = Recaller(self._services, head, request).recall() if head else Recall()
             for name, space in space_heads(self._services, self._spaces if spaces is None else spaces).items():
-                shared = Recaller(self._services, space, for_spaces(request)).look_up()
+                shared = Recaller(self._services, space, for_spaces(request)).recall()
                 found = with_shared(found, name, shared, request.limit)
             if self._reranker:
                 found = rerank(found, request.text, self._reranker, limit)
+            if head:
+                note_served(self._services, head, request, found)
             current.set_attributes({RECORD_COUNT: len(found.hits), "triaxis.degraded": [*found.degraded]})
             if self.settings.trace_text:
                 current.set_attributes({QUERY_TEXT: request.text, RECORDS: [hit.text for hit in found.hits]})

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from triaxis.arrays import Floats, Mask, with_room
+from triaxis.arrays import Floats, Mask, dots, with_room
 from triaxis.items.filters import Test
 from triaxis.items.ranking import Evidence, Query
 from triaxis.items.values import decode, encode
@@ -118,7 +118,7 @@ class Index:
     def _cosines(self, vector: Floats | None) -> Floats:
         cosines = np.full(len(self._values), -np.inf, np.float32)
         if vector is not None and self._vector_rows:
-            np.maximum.at(cosines, np.array(self._vector_rows), self._vectors[: len(self._vector_rows)] @ vector)
+            np.maximum.at(cosines, np.array(self._vector_rows), dots(self._vectors[: len(self._vector_rows)], vector))
         return cosines
 
     def _add_terms(self, place: int, terms: str) -> None:

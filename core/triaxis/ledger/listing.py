@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, or_, select
 
 from triaxis.errors import InvalidInputError
+from triaxis.ledger.domains import read_memberships
 from triaxis.ledger.memories import MEMORY_ROWS, passages_of, read_sources
 from triaxis.ledger.rows import MemoryRow, MessageRow, archive_record, read_json, record_fields
 from triaxis.ledger.schema.memories import memories, messages
@@ -53,7 +54,8 @@ def list_page(
 def memory_records(connection: Connection, owner: int, rows: list[MemoryRow]) -> list[Record]:
     """Return memories as callers see them."""
     sources = read_sources(connection, owner, [row.number for row in rows])
-    return [Record(**record_fields(row, sources.get(row.number, ()))) for row in rows]
+    domains = read_memberships(connection, owner, [row.number for row in rows])
+    return [Record(**record_fields(row, sources.get(row.number, ())), domains=domains[row.number]) for row in rows]
 
 
 def find_message(connection: Connection, owner: int, message_id: str, present: int) -> Record | None:

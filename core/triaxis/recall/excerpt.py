@@ -11,7 +11,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from triaxis import indexing
-from triaxis.arrays import Floats, Ints, top
+from triaxis.arrays import Floats, Ints, dots, top
 from triaxis.errors import describe
 from triaxis.knowledge.excerpts import knowledge_candidates
 from triaxis.ledger import candidates
@@ -162,6 +162,6 @@ class ExcerptLoader:
             stored, vectors = read_vectors(connection, self._head.owner, chunk)
             if len(stored):
                 found.append(stored)
-                cosines.append(vectors @ vector)
+                cosines.append(dots(vectors, vector))
         nearest: list[int] = np.concatenate(found)[top(np.concatenate(cosines) + 2, self._depth)].tolist()
         return nearest

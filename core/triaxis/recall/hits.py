@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from triaxis.arrays import Floats
+from triaxis.domains.routing import memberships
 from triaxis.language.cues import Trait
 from triaxis.ledger.rows import PASSAGE, MemoryRow, record_fields
 from triaxis.model.records import Hit
@@ -86,7 +87,7 @@ def _hit(search: Search, found: Candidates, group: _Group, is_outdated: Callable
     fields["superseded"] = is_replaced or any(map(is_outdated, shown))
     why = {name: share for name, share in zip(found.names, found.shares[:, group.best].tolist(), strict=True) if share}
     relevant = any(found.relevant[place] for place in (group.best, *group.others))
-    return Hit(**fields, score=sum(why.values()), why=why, relevant=relevant)
+    return Hit(**fields, domains=memberships(search, row), score=sum(why.values()), why=why, relevant=relevant)
 
 
 def _joined(passages: Sequence[MemoryRow]) -> str:

@@ -8,7 +8,9 @@ import numpy as np
 
 from triaxis.arrays import Floats
 from triaxis.domains.ranking import domain_shares
+from triaxis.domains.routers import Router, chosen_router
 from triaxis.domains.routing import route
+from triaxis.domains.usage import RoutingLog
 from triaxis.errors import EmbedderError, describe
 from triaxis.knowledge.beliefs import View
 from triaxis.knowledge.following import follow_facts
@@ -30,9 +32,19 @@ from triaxis.recall.result import Recall
 from triaxis.recall.sources import source_for
 from triaxis.recall.visibility import visible_rows
 from triaxis.services import Services
-from triaxis.strength.ranking import strength_shares
+from triaxis.strength.ranking import strength_shares, withhold_from_context
 from triaxis.strength.usage import UsageLog
 from triaxis.telemetry import RECORD_COUNT, span
+
+
+def note_served(services: Services, head: Head, request: Request, found: Recall) -> None:
+    """Buffer what a user was given, for background work to learn from."""
+    if found.spaces:
+        found = found.model_copy(update={"hits": [hit for hit in found.hits if hit.id not in found.spaces]})
+    services.part(RoutingLog).served(head, request, found)
+    services.part(UsageLog).served(head, request, found)
+    if found.predictions:
+        services.part(ServedPredictions).served(head, request, found.predictions)
 
 
 class Recaller:
@@ -44,17 +56,13 @@ class Recaller:
         self._request = request
         self._degraded: dict[str, str] = {}
         self._fresh_vectors: dict[int, Floats] = {}
+        self._router: Router | None = None
+        if services.enabled("routing"):
+            with optional("routing", self._degraded):
+                self._router = chosen_router(services, head, request)
         self._source = source_for(services, head, request, self._degraded)
 
     def recall(self) -> Recall:
-        """Answer a user, and note what was served."""
-        found = self.look_up()
-        self._services.part(UsageLog).served(self._head, self._request, found)
-        if found.predictions:
-            self._services.part(ServedPredictions).served(self._head, self._request, found.predictions)
-        return found
-
-    def look_up(self) -> Recall:
         """Search, rank, follow the facts and choose the hits, leaving no trace."""
         enabled = self._services.enabled
         with self._searching() as (search, evidence):
@@ -117,9 +125,9 @@ class Recaller:
             search = Search(
                 self._services, self._request, query, embedded, memories, visible_rows(memories, self._request)
             )
-            if self._services.enabled("routing"):
+            if self._router:
                 with optional("routing", self._degraded):
-                    search = replace(search, route=route(search))
+                    search = replace(search, route=route(search, self._router))
             yield search
 
     def _ranked(self, evidence: Evidence | None) -> Candidates:
@@ -130,6 +138,7 @@ class Recaller:
         else:
             shares = weigh(evidence.features, evidence.intents, fitted_weights())
         shares |= {"demoted": demotions(evidence)} | strength_shares(evidence) | domain_shares(evidence)
+        withhold_from_context(evidence, shares)
         return Candidates(
             evidence.shortlist.rows, evidence.relevant, tuple(shares), np.array([*shares.values()], float)
         )

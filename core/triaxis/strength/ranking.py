@@ -51,9 +51,7 @@ def strength_shares(evidence: Evidence) -> dict[str, Floats]:
         shares["cold"] = _COLD * (_cold(evidence, usage, derived) & ~occasion.is_about)
     if enabled("tact") and (painful := shortlist["valence"] <= PAINFUL_VALENCE).any() and not occasion.invites_pain:
         shares["painful"] = _tact(evidence, painful & ~occasion.is_about)
-    shares |= _reflections(evidence, occasion, weights, derived) | _generalisations(evidence, occasion, derived)
-    withhold_from_context(evidence, shares)
-    return shares
+    return shares | _reflections(evidence, occasion, weights, derived) | _generalisations(evidence, occasion, derived)
 
 
 def withhold_from_context(evidence: Evidence, shares: dict[str, Floats]) -> None:

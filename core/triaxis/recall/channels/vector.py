@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from triaxis.arrays import Floats, Ints, top
+from triaxis.arrays import Floats, Ints, dots, top
 from triaxis.domains.atlas import closeness
 from triaxis.recall.channels.base import Finding, QueryVector, Search, Signals
 from triaxis.recall.shortlist import Shortlist
@@ -22,7 +22,7 @@ def search_vectors(search: Search, found: dict[str, Finding]) -> Finding | None:
         return None
     vector, reading = embedded
     if route.rows is None:
-        close = closeness(memories.vectors[: len(memories)] @ vector, reading.floor)
+        close = closeness(dots(memories.vectors[: len(memories)], vector), reading.floor)
         scores = search.only_visible(np.maximum(close, _BARELY) * memories["embedded"])
         nominees = top(scores, search.request.depth)
     else:
