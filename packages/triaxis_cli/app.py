@@ -7,7 +7,8 @@ import sys
 
 import typer
 
-from triaxis_cli.commands import demo, evaluate, memories, upkeep
+from triaxis_cli.commands import demo, evaluate, forget, memories, serve, transfer, upkeep, views
+from triaxis_cli.output import plain
 
 app = typer.Typer(
     help="Long-term memory for LLM agents.",
@@ -16,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (demo, memories, upkeep):
+for group in (demo, memories, views, transfer, forget, serve, upkeep):
     app.add_typer(group.app)
 app.add_typer(evaluate.app, name="eval")
 
@@ -30,4 +31,4 @@ def main() -> None:
 
         if not isinstance(error, TriaxisError | OSError):
             raise
-        sys.exit(f"Error: {error}")
+        sys.exit(plain(f"Error: {error}"))

@@ -1,7 +1,9 @@
 """Printing results. Remembered text is shown as text: never as markup, and never with control characters."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 import typer
@@ -15,6 +17,22 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 def plain(value: object) -> str:
     """Return a value as text that cannot drive a terminal."""
     return _CONTROL.sub("\ufffd", "" if value is None else str(value))
+
+
+def warn(text: str) -> None:
+    """Print a warning on standard error."""
+    typer.echo(plain(f"Warning: {text}"), err=True)
+
+
+@contextmanager
+def progress(title: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Show a bar on standard error, if that is a terminal, and lend the function that advances it."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bar:
+        yield partial(bar.advance, bar.add_task(title, total=total))
 
 
 def print_json(value: object) -> None:
@@ -43,13 +61,18 @@ def print_hits(hits: Iterable["Hit"], *, explain: bool) -> None:
         [
             f"{hit.score:.1f}",
             hit.at.date(),
-            hit.speaker or hit.role,
+            _who(hit),
             f"(superseded) {hit.text}" if hit.superseded else hit.text,
             *([_shares(hit)] if explain else []),
         ]
         for hit in hits
     ]
     print_table(["score", "date", "who", "memory", *(["why"] if explain else [])], rows)
+
+
+def _who(hit: "Hit") -> str:
+    is_inferred = hit.origin == "derived" and hit.role in ("user", "document")
+    return "inferred" if is_inferred else hit.speaker or hit.role
 
 
 def _shares(hit: "Hit") -> str:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from triaxis_cli.options import DEFAULT_STORE, Json, Session, Store, User, open_store
-from triaxis_cli.output import plain, print_hits, print_json
+from triaxis_cli.options import DEFAULT_STORE, AsOf, Json, Session, Store, User, open_store
+from triaxis_cli.output import plain, print_hits, print_json, warn
 
 app = typer.Typer()
 
@@ -36,16 +36,16 @@ def recall(
     store: Store = DEFAULT_STORE,
     session: Session = None,
     limit: int = 10,
-    as_of: Annotated[str | None, typer.Option(help="Read the memory as it stood then, in ISO 8601.")] = None,
+    as_of: AsOf = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show each channel's share of the scores.")] = False,
     context: Annotated[bool, typer.Option("--context", help="Print the block that a prompt would get.")] = False,
     json: Json = False,
 ) -> None:
     """Find the memories that bear on a query."""
-    with open_store(store) as memory:
+    with open_store(store, user=user) as memory:
         found = memory.recall(query, user_id=user, session_id=session, limit=limit, as_of=as_of)
     for part, reason in found.degraded.items():
-        typer.echo(f"Warning: recalled without {part}: {reason}", err=True)
+        warn(f"recalled without {part}: {reason}")
     if json:
         print_json(found)
     elif context:

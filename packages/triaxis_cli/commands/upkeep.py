@@ -18,7 +18,7 @@ app = typer.Typer()
 @app.command()
 def consolidate(store: Store = DEFAULT_STORE, user: AnyUser = None, json: Json = False) -> None:
     """Run pending background work to its end."""
-    with open_store(store) as memory:
+    with open_store(store, user=user) as memory:
         _report(memory.consolidate(user_id=user), json=json)
 
 
