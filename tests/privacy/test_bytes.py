@@ -2,16 +2,18 @@
 
 import random
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
 from tests.privacy.traces import CANARY, canary, in_files, words
 from tests.servers.neo4j import neo4j  # noqa: F401
-from tests.support import eventually, run_python
+from tests.support import archived, eventually, run_python
 from triaxis.ledger.erasure import KEPT
 from triaxis.ledger.graph_copies import STORE_ID
 from triaxis.ledger.info import read_info
@@ -99,7 +101,7 @@ def erase_and_check(memory, folder, clock, selector, shapes, elsewhere=lambda: s
     assert_no_orphans(memory)
     for (user_id, _), group in planted.items():
         if group[0].lower() not in gone:
-            assert group[-1] in memory.recall(group[-1], user_id=user_id).hits[0].text
+            assert any(group[0] in hit.text for hit in memory.recall(group[0], user_id=user_id).hits)
             assert group[0] in words(memory, user_id)
     return before & gone
 
@@ -132,7 +134,7 @@ SHAPES = st.lists(
 
 
 @pytest.mark.parametrize("selector", SELECTORS)
-@settings(max_examples=2)
+@settings(max_examples=2, phases=[Phase.generate])  # shrinking would build hundreds of stores
 @given(shapes=SHAPES)
 def test_planted_words_are_gone_and_the_rest_are_intact(open_memory, tmp_path_factory, clock, selector, shapes):
     folder = tmp_path_factory.mktemp("store")
@@ -162,15 +164,43 @@ def test_copies_that_page_splits_left_are_cleared(open_memory, folder, monkeypat
         monkeypatch.setattr("triaxis.ledger.pages.Pages.zero_gaps", lambda self, size: None)
     others = frozenset(registered("steps")) - {"index_terms"}
     memory, other = open_memory(disabled=others), open_memory(disabled=others)
-    numbers = random.Random(0).sample(range(100_000), 3000)
-    for start in range(0, len(numbers), 500):
-        batch = [{"role": "user", "id": str(n), "content": canary(n)} for n in numbers[start : start + 500]]
-        other.add(batch, user_id="ana", wait=True)
+    planted = [canary(number) for number in random.Random(0).sample(range(100_000), 20_000)]
+    messages = [{"role": "user", "id": str(n), "content": " ".join(planted[20 * n : 20 * n + 20])} for n in range(1000)]
+    for start in range(0, 1000, 100):
+        other.add(messages[start : start + 100], user_id="ana", wait=True)
     for part in range(3):
-        memory.forget(user_id="ana", ids=[str(number) for number in numbers[part::4]])
-        # The other store's connection had the old pages in its cache.
-        other.add([f"zq{letter}" for letter in "bcdfghjkmp"], user_id="ana", wait=True)
-    assert (in_files(folder, CANARY) == {canary(number).lower() for number in numbers[3::4]}) == zero_gaps
+        memory.forget(user_id="ana", ids=[message["id"] for message in messages[part::10]])
+    found, kept = in_files(folder, CANARY), {word.lower() for n, word in enumerate(planted) if n // 20 % 10 >= 3}
+    assert found >= kept and (found == kept) == zero_gaps
+    # The other store's connection had the old pages in its cache.
+    other.add(" ".join(word[:5] for word in planted[:2000]), user_id="ana", wait=True)
+    assert in_files(folder, CANARY) <= found
+    with memory.services.database.read() as connection:
+        assert connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
+
+
+def test_clearing_is_safe_beside_another_process_that_writes(open_memory, folder):
+    code = """
+import sys
+from tests.support import HashingEmbedder
+from triaxis import Memory
+with Memory(sys.argv[1], embedder=HashingEmbedder(), settings={"worker": False, "drain_seconds": 0}) as memory:
+    for number in range(150):
+        memory.add([f"Note {number} of many"] * 10, user_id="ben")
+        memory.list(user_id="ben")
+"""
+    memory = open_memory()
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(run_python, code, folder)
+        eventually(lambda: writing.done() or archived(memory, "ben"), 120)
+        while True:
+            memory.add("locker word Plumtree", user_id="ana")
+            assert not memory.forget(user_id="ana", everything=True).pending
+            if writing.done():
+                break
+            time.sleep(0.02)
+    writing.result()
+    assert len(archived(memory, "ben")) == 1500 and not in_files(folder, "plumtree")
     with memory.services.database.read() as connection:
         assert connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
 

@@ -49,7 +49,7 @@ def contents(bot, thread="t"):
         [("user", SECRET)],
         [{"role": "user", "content": SECRET}],
         [HumanMessage(SECRET)],
-        [HumanMessage([{"type": "text", "text": part} for part in SECRET.split(", ")])],
+        [HumanMessage([{"type": "text", "text": part} for part in (SECRET[:28], SECRET[28:])])],
     ],
     ids=["text", "pair", "dict", "message", "parts"],
 )

@@ -18,6 +18,9 @@ _ROLES = ("user", "human", "assistant", "ai", "system", "tool")
 # These hold a framework's own words, which a message may happen to equal: "human", "user".
 _STRUCTURE_KEYS = frozenset({"id", "type", "role", "name", "tool_call_id", "status", "source"})
 
+# Signs that a text may be stored otherwise than verbatim: escaped, or as a list of parts.
+_NOT_VERBATIM = (b"\\u", b"\xa4text", b'"text"')
+
 Rewrite = Callable[[Any], Any]
 
 
@@ -67,14 +70,14 @@ class Blanker:
 
     def may_be_in(self, data: bytes) -> bool:
         """Say, cheaply, whether serialized bytes could hold a copy."""
-        return any(probe in data for probe in self._probes) or b"\\u" in data
+        return any(probe in data for probe in self._probes) or any(sign in data for sign in _NOT_VERBATIM)
 
     def study(self, kind: str, data: bytes) -> None:
         """Learn how a value words the erased messages: the archive has them masked, and their parts joined."""
 
         def note(value: Any) -> Any:
             parts = _texts_of(value["content"]) if _is_message(value) else [value] if isinstance(value, str) else []
-            if parts and (self._is_erased_message(value) or self._is_archived_as_erased("\n".join(parts))):
+            if parts and (self._is_erased_message(value) or any(map(self._is_archived_as_erased, _joined(parts)))):
                 self._texts.update(filter(None, map(str.strip, parts)))
             return value
 
@@ -155,6 +158,10 @@ def _texts_of(content: Any) -> list[str]:
     parts = content if isinstance(content, list) else [content]
     texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
     return [text for text in texts if isinstance(text, str)]
+
+
+def _joined(parts: list[str]) -> set[str]:
+    return {"\n".join(parts), "".join(parts)}
 
 
 def _blank_content(content: Any) -> Any:
