@@ -6,6 +6,7 @@ from threading import Lock
 from sqlalchemy import Connection, inspect, text
 
 from triaxis.errors import StoreVersionError
+from triaxis.ledger.planner import describe_indexes
 
 FORMAT_VERSION = 1
 """The newest migration's revision. Comparing with it spares an up-to-date store the import of Alembic."""
@@ -36,3 +37,5 @@ def upgrade(connection: Connection) -> None:
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     with _one_at_a_time:
         command.upgrade(config, "head")
+    if connection.dialect.name == "sqlite":
+        describe_indexes(connection)
