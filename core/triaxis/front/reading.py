@@ -1,4 +1,4 @@
-"""`recall`, `get` and `list`."""
+"""`recall`, `warm`, `get` and `list`."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -17,6 +17,7 @@ from triaxis.recall.recaller import Recaller, note_served
 from triaxis.recall.request import MAX_LIMIT, Request
 from triaxis.recall.rerank import rerank
 from triaxis.recall.result import Recall
+from triaxis.recall.sources import OVERLAYS
 from triaxis.telemetry import OPERATION, QUERY_TEXT, RECORD_COUNT, RECORDS, span
 
 
@@ -76,6 +77,12 @@ class Reading(Front):
                 current.set_attributes({QUERY_TEXT: request.text, RECORDS: [hit.text for hit in found.hits]})
             return found
 
+    def warm(self, *, user_id: str) -> bool:
+        """Load a user into the cache now, at sign-in for instance. Returns whether they have memories and fit."""
+        with span("warm"):
+            head = self._head(user_id)
+            return head is not None and self._services.cache.resident(head, OVERLAYS, wait=True) is not None
+
     def get(self, id: str, *, user_id: str) -> Record | None:
         """Return the user's memory with this id, or else their whole archived message with it, or else `None`."""
         with span("get"):
@@ -114,6 +121,7 @@ class Reading(Front):
             return page
 
     arecall = async_twin(recall)
+    awarm = async_twin(warm)
     aget = async_twin(get)
     alist = async_twin(list)
 

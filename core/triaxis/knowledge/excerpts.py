@@ -9,6 +9,7 @@ from triaxis.knowledge.beliefs import LONGEST_CHAIN, STANDING_SLOTS
 from triaxis.knowledge.wording import asked_about
 from triaxis.ledger import facts as ledger
 from triaxis.ledger.profile import read_blocks, read_promoted
+from triaxis.ledger.transfer import pinned_inferences
 from triaxis.recall.query import Query
 from triaxis.recall.request import Request
 
@@ -28,6 +29,7 @@ def knowledge_candidates(
     numbers = read_promoted(connection, owner) | {
         block.number for block in read_blocks(connection, owner, request.as_of)
     }
+    numbers |= pinned_inferences(connection, owner)
     asked = {each.slot for each in asked_about(query.text_to_embed)}
     claims = ledger.claims_in(connection, owner, [*chosen, *numbers])
     claims += ledger.read_claims(connection, owner, [*chosen, *_in_slots(connection, owner, request, asked, allowed)])

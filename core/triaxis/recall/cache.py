@@ -1,5 +1,6 @@
 """The working sets of recently active owners, within a byte budget."""
 
+from collections.abc import Sequence
 from concurrent.futures import Future
 from threading import Lock, Thread
 
@@ -10,7 +11,7 @@ from triaxis.embedding.service import Embeddings, stored_profile
 from triaxis.ledger.database import Database
 from triaxis.ledger.memories import read_totals
 from triaxis.ledger.owners import Head, head_of
-from triaxis.recall.working_set import WorkingSet, estimate_bytes
+from triaxis.recall.working_set import Overlay, WorkingSet, estimate_bytes
 
 # Up to this many memories load in less time than the vector index takes to start.
 LOAD_AT_ONCE = 25_000
@@ -27,12 +28,15 @@ class WorkingSets:
         self._resident: LRUCache[int, WorkingSet] = LRUCache(budget, lambda memories: memories.nbytes)
         self._loading: dict[int, Future[WorkingSet]] = {}
 
-    def resident(self, head: Head) -> WorkingSet | None:
-        """Return an owner's working set as of this head, or `None` if it is too large or still loading."""
+    def resident(self, head: Head, overlays: Sequence[type[Overlay]] = (), *, wait: bool = False) -> WorkingSet | None:
+        """Return an owner's working set as of this head, or `None` if it is too large or still loading.
+
+        A set that has to be loaded gets these overlays first, so that no recall waits for a large one's.
+        """
         with self._lock:
             memories = self._resident.get(head.owner)
         if memories is None or memories.head.epoch != head.epoch:
-            memories = self._load(head.owner) if self._budget else None
+            memories = self._load(head.owner, overlays, wait=wait) if self._budget else None
         if memories is None or memories.head.epoch < head.epoch:
             return None
         with memories.lock:
@@ -64,7 +68,7 @@ class WorkingSets:
             raise
         self._keep(memories)
 
-    def _load(self, owner: int) -> WorkingSet | None:
+    def _load(self, owner: int, overlays: Sequence[type[Overlay]], *, wait: bool) -> WorkingSet | None:
         self._drop(owner)
         with self._database.read() as connection:
             totals, profile = read_totals(connection, owner), stored_profile(connection)
@@ -76,20 +80,22 @@ class WorkingSets:
         mine: Future[WorkingSet] = Future()
         with self._lock:
             loading = self._loading.setdefault(owner, mine)
-        if totals.memories > LOAD_AT_ONCE:
+        if totals.memories > LOAD_AT_ONCE and not wait:
             if loading is mine:
-                Thread(target=self._fill, args=(owner, mine), name="triaxis-load", daemon=True).start()
+                Thread(target=self._fill, args=(owner, overlays, mine), name="triaxis-load", daemon=True).start()
             return None
         if loading is mine:
-            self._fill(owner, mine)
+            self._fill(owner, overlays, mine)
         return loading.result()
 
-    def _fill(self, owner: int, loading: Future[WorkingSet]) -> None:
+    def _fill(self, owner: int, overlays: Sequence[type[Overlay]], loading: Future[WorkingSet]) -> None:
         try:
             with self._database.snapshot() as connection:
                 self._embeddings.confirm(connection)
                 memories = WorkingSet(head_of(connection, owner))
                 memories.load(connection)
+            for kind in overlays:
+                memories.overlay(kind, self._database)
             self._keep(memories)
             loading.set_result(memories)
         except BaseException as error:

@@ -29,20 +29,22 @@ def company_features(search: Search, shortlist: Shortlist, features: Features) -
             first_pass += weight * features[channel][name]
     leaders = np.argsort(-first_pass, kind="stable")[:_LEADERS]
     belief = np.exp(first_pass[leaders] - first_pass[leaders[0]])
-    messages, days = shortlist["message"], (shortlist["at"] / DAY)
-    pull = (belief / belief.sum())[:, None] * (messages[leaders, None] != messages)
-    days_apart = np.abs(days[leaders, None] - days).astype(np.float32)
+    belief /= belief.sum()
+    messages = shortlist["message"]
+    days = ((shortlist["at"] - shortlist["at"][leaders[0]]) / DAY).astype(np.float32)
+    is_other = messages[leaders, None] != messages
+    days_apart = np.abs(days[leaders, None] - days)
     found: dict[str, Floats | Mask] = {
-        "session": (pull * (shortlist.sessions[leaders, None] == shortlist.sessions)).sum(axis=0),
-        "hours": (pull / (1 + 12 * days_apart)).sum(axis=0),
-        "days": (pull / (1 + days_apart / 5)).sum(axis=0),
+        "session": belief @ (is_other & (shortlist.sessions[leaders, None] == shortlist.sessions)),
+        "hours": belief @ (is_other / (1 + 12 * days_apart)),
+        "days": belief @ (is_other / (1 + days_apart / 5)),
     }
     if search.embedded and "vector" in features:
         # What all candidates share says nothing about which is best.
-        vectors = search.memories.vectors[shortlist.rows]
-        vectors -= vectors.mean(axis=0)
+        vectors = search.memories.vectors.take(shortlist.rows, axis=0)
+        vectors -= np.einsum("ij->j", vectors) / len(vectors)
         lengths = np.sqrt(dots(vectors, vectors)) + 1e-3
-        cosines = dots(vectors[leaders, None], vectors) / lengths[leaders, None] / lengths
-        found["meaning"] = (pull * cosines).sum(axis=0)
+        found["meaning"] = meaning = dots(vectors, belief / lengths[leaders] @ vectors[leaders]) / lengths
+        meaning[leaders] -= belief
         found["stands_out"] = dots(vectors, search.embedded.vector) / lengths * search.embedded.reading.trust
     return found

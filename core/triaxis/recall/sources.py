@@ -6,6 +6,9 @@ from typing import Protocol
 import numpy as np
 
 from triaxis.arrays import Floats
+from triaxis.domains.overlay import DomainMap
+from triaxis.graph.overlay import GraphOverlay
+from triaxis.knowledge.beliefs import Beliefs
 from triaxis.ledger.owners import Head
 from triaxis.ledger.rows import MemoryRow
 from triaxis.recall.excerpt import ExcerptLoader
@@ -13,6 +16,10 @@ from triaxis.recall.query import Query
 from triaxis.recall.request import Request
 from triaxis.recall.working_set import WorkingSet
 from triaxis.services import Services
+from triaxis.strength.overlay import UsageOverlay
+
+OVERLAYS = (Beliefs, DomainMap, GraphOverlay, UsageOverlay)
+"""Those that grow with the number of memories."""
 
 
 class Source(Protocol):
@@ -46,5 +53,5 @@ class _Resident:
 
 def source_for(services: Services, head: Head, request: Request, degraded: dict[str, str]) -> Source:
     """Use the owner's working set if it is resident, or can be made so at once."""
-    memories = services.cache.resident(head)
+    memories = services.cache.resident(head, OVERLAYS)
     return ExcerptLoader(services, head, request, degraded) if memories is None else _Resident(memories)
