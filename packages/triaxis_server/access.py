@@ -6,9 +6,8 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Query, Request
 from pydantic import BaseModel
 
-from triaxis import Memory
+from triaxis import Clearance, Memory, Reader
 from triaxis.front.inspection import Inspector
-from triaxis.privacy.reader import Clearance, Reader
 
 
 class Grant(BaseModel, frozen=True, extra="forbid"):
@@ -37,6 +36,13 @@ class Access:
     def reader(self) -> Reader:
         """The store's reading methods, at the token's clearance."""
         return self._memory.reader(self._grant.clearance)
+
+    @property
+    def graph(self) -> Reader:
+        """The same, if the token may see entities. A name can be a fragment of personal data that is not detected."""
+        if self._grant.clearance is not Clearance.FULL:
+            raise HTTPException(403, "The graph needs full clearance.")
+        return self.reader
 
     @property
     def inspector(self) -> Inspector:

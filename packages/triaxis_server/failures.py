@@ -7,8 +7,7 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from triaxis import EmbedderError, InvalidInputError, NotFoundError, StorageError, TriaxisError
-from triaxis.privacy.reader import ClearanceError
+from triaxis import ClearanceError, EmbedderError, InvalidInputError, NotFoundError, StorageError, TriaxisError
 
 _STATUSES = {ClearanceError: 403, NotFoundError: 404, InvalidInputError: 422, StorageError: 503, EmbedderError: 503}
 

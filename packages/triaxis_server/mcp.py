@@ -13,10 +13,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from triaxis import Memory, TriaxisError
+from triaxis import Clearance, Memory, Reader, TriaxisError
 from triaxis.errors import describe
 from triaxis.model.checks import identifier
-from triaxis.privacy.reader import Clearance, Reader
 from triaxis_server.access import Grant
 
 _INSTRUCTIONS = (
@@ -36,13 +35,15 @@ def create_mcp_server(
     reader = memory.reader(clearance)
     grant = Grant(user_id=identifier(user_id, "user_id"), clearance=reader.clearance, read_only=read_only)
     server = MCPServer("triaxis", instructions=_INSTRUCTIONS, version=version("triaxis"), log_level="WARNING")
-    _offer_reading(server, reader, user_id)
+    _offer_recall(server, reader, user_id)
+    if grant.clearance is Clearance.FULL:
+        _offer_relations(server, reader, user_id)
     if grant.writes:
         _offer_writing(server, memory, user_id)
     return server
 
 
-def _offer_reading(server: MCPServer, reader: Reader, user_id: str) -> None:
+def _offer_recall(server: MCPServer, reader: Reader, user_id: str) -> None:
     @server.tool(annotations=_READS, structured_output=False)
     def recall(query: str, max_tokens: Budget = 1000, as_of: str | None = None) -> str:
         """Return the user's profile, and the memories and predictions that bear on a question or a message.
@@ -53,6 +54,8 @@ def _offer_reading(server: MCPServer, reader: Reader, user_id: str) -> None:
             found = reader.recall(query, user_id=user_id, as_of=as_of)
             return found.context(max_tokens=max_tokens) or "Nothing that is remembered bears on this."
 
+
+def _offer_relations(server: MCPServer, reader: Reader, user_id: str) -> None:
     @server.tool(annotations=_READS, structured_output=False)
     def relations(names: str, max_tokens: Budget = 500) -> str:
         """Return how the named people, places and things are related to each other and to the user."""

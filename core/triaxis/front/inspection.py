@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from triaxis.consolidation.pipeline import Pipeline
 from triaxis.errors import InvalidInputError
+from triaxis.graph.server import GraphServer
 from triaxis.inspection.facts import FactBrowser
 from triaxis.inspection.plane import on_plane
 from triaxis.inspection.predictions import AllPredictions
@@ -42,7 +43,8 @@ class Inspector:
     """Read-only views of one user's memory. With restricted clearance, they hold stand-ins for personal data."""
 
     def __init__(self, memory: "Memory", *, user_id: str, clearance: Clearance | str = Clearance.FULL) -> None:
-        self._reader = memory.reader(clearance)
+        self._is_restricted = memory.reader(clearance).clearance is Clearance.RESTRICTED
+        self._memory = memory
         self._services = memory.services
         self._user_id = identifier(user_id, "user_id")
 
@@ -59,7 +61,7 @@ class Inspector:
             ClearanceError: The clearance is restricted, and there is a search.
         """
         search, limit = clean_text(search, "search"), count(limit, "limit", most=_MOST_RESULTS)
-        if search.strip() and self._reader.clearance is Clearance.RESTRICTED:
+        if search.strip() and self._is_restricted:
             raise ClearanceError("A restricted reader cannot search facts, which would spell out values.")
         if cursor is not None and not (isinstance(cursor, str) and cursor.isdecimal() and len(cursor) < 19):
             raise InvalidInputError("cursor must be the `cursor` of the previous page")
@@ -94,15 +96,21 @@ class Inspector:
         return self._read(read, [])
 
     def domain_map(self) -> list[MappedDomain]:
-        """Return the domains with their places on a plane, the largest first."""
+        """Return the domains with their places on a plane, the largest first.
 
-        def read(connection: Connection, head: Head, _: int) -> dict[int, tuple[float, float]]:
-            rows = read_domains(connection, head.owner)
-            return dict(zip((row.number for row in rows), on_plane([row.centroid for row in rows]), strict=True))
+        With restricted clearance a learned domain is labelled by its id, since its words may be part of a value.
+        """
+        domains = {domain.id: domain for domain in self._memory.domains(user_id=self._user_id)}
 
-        places = {domain_id(number): {"x": x, "y": y} for number, (x, y) in self._read(read, {}).items()}
-        domains = self._reader.domains(user_id=self._user_id)
-        return [MappedDomain(**dict(domain), **places[domain.id]) for domain in domains if domain.id in places]
+        def read(connection: Connection, head: Head, _: int) -> list[MappedDomain]:
+            centroids = {domain_id(row.number): row.centroid for row in read_domains(connection, head.owner)}
+            shown = [domain for id, domain in domains.items() if id in centroids]
+            if self._is_restricted:
+                shown = [each if each.declared else each.model_copy(update={"label": each.id}) for each in shown]
+            places = on_plane([centroids[domain.id] for domain in shown])
+            return [MappedDomain(**dict(domain), x=x, y=y) for domain, (x, y) in zip(shown, places, strict=True)]
+
+        return self._read(read, [])
 
     def members(self, domain: str, *, limit: int = 10) -> list[Record]:
         """Return the most typical memories of the domain with this id."""
@@ -119,7 +127,13 @@ class Inspector:
         return self._read(read, [])
 
     def mentioned(self, *, limit: int = 30) -> list[Mentioned]:
-        """Return the entities that the latest memories mention most. Unlike `entities`, its cost is bounded."""
+        """Return the entities that the latest memories mention most. Unlike `entities`, its cost is bounded.
+
+        Raises:
+            ClearanceError: The clearance is restricted.
+        """
+        if self._is_restricted:
+            raise ClearanceError("The graph needs full clearance, since an entity's name may be part of a value.")
         limit = count(limit, "limit", most=_MOST_RESULTS)
         return self._read(
             lambda connection, head, now: ledger.most_mentioned(connection, head.owner, present=now, limit=limit), []
@@ -137,14 +151,19 @@ class Inspector:
 
     def queue(self) -> Queue:
         """Return what background work is left, step by step."""
-        steps = Pipeline(self._services).steps
+        services = self._services
+        # These two follow the log only when they have a backend. Asking them would make them call it.
+        backends = {
+            "index_vectors": services.settings.vector_index,
+            "sync_graph": services.part(GraphServer).is_configured,
+        }
+        steps = {name: step for name, step in Pipeline(services).steps.items() if backends.get(name, True)}
 
         def read(connection: Connection, head: Head, _: int) -> Queue:
             cursors = read_cursors(connection, head.owner)
             unread = {
                 name: ledger.count_changes(connection, head.owner, step.listens, after=cursors.get(name, 0))
                 for name, step in steps.items()
-                if step.available()
             }
             attempts, error = ledger.last_failure(connection, head.owner)
             return Queue(steps=unread, attempts=attempts, error=error)
@@ -155,6 +174,6 @@ class Inspector:
         with self._services.database.snapshot() as connection:
             head = find_head(connection, self._user_id)
             result = read(connection, head, to_micros(self._services.clock())) if head else empty
-        if self._reader.clearance is Clearance.FULL:
+        if not self._is_restricted:
             return result
         return cast(ResultT, anonymised(result, self._services.part(Guard), self._user_id))

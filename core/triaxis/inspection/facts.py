@@ -61,9 +61,9 @@ class FactBrowser:
 
     def _entries(self, facts: list[list[Claim]]) -> list[FactEntry]:
         numbers = [fact[0].verdict.fact for fact in facts]
-        replaced = defaultdict(list)
-        for successor, number in facts_ended_by(self._connection, self._owner, numbers):
-            replaced[successor] = [number, *replaced[successor]][:_REPLACED_SHOWN]
+        replaced: defaultdict[int, list[int]] = defaultdict(list)
+        for later, number in facts_ended_by(self._connection, self._owner, numbers):
+            replaced[later] = [number, *replaced[later]][:_REPLACED_SHOWN]
         enders = read_claims(self._connection, self._owner, [fact[0].verdict.ended_by or 0 for fact in facts])
         successors = {claim.number: claim.verdict.fact for claim in enders}
         shown = self._shown({*numbers, *successors.values(), *(n for group in replaced.values() for n in group)})

@@ -8,7 +8,7 @@ import { recordRow, said } from "./records.js";
 
 export function correctButton(fact, onDone) {
   return writing("Correct", () => {
-    const input = h("input", { required: true, maxlength: 500, autofocus: true, dir: "auto", value: fact.text });
+    const input = h("input", { required: true, maxlength: 500, dir: "auto", value: fact.text });
     const content = [
       h("blockquote", said(fact.text)),
       field("What is right?", input),
@@ -42,7 +42,9 @@ export function forgetButton(conditions, onDone) {
 
 /** Show what would be erased and ask. Resolves to whether it was erased. */
 export async function forget(conditions) {
+  const { user } = session;
   const rehearsal = await post("forget", { ...conditions, dry_run: true });
+  if (user !== session.user) return false;
   if (!rehearsal.message_ids.length && !rehearsal.memory_ids.length) {
     notify("Nothing matches, so there is nothing to forget.");
     return false;

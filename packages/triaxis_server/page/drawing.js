@@ -58,7 +58,10 @@ export function arrange(nodes, links) {
 }
 
 function hopsBetween(nodes, links) {
-  const ways = links.flatMap(({ from, to }) => [[from, to], [to, from]]);
+  const ways = links.flatMap(({ from, to }) => [
+    [from, to],
+    [to, from],
+  ]);
   const hopsFrom = (start) => {
     const hops = new Map([[start, 0]]);
     for (const [node, count] of hops) {

@@ -16,5 +16,10 @@ export function counted(number, one, many = `${one}s`) {
 
 export function clipped(text, most) {
   const characters = [...text.slice(0, 2 * most + 1)];
-  return characters.length > most ? `${characters.slice(0, most - 1).join("").trimEnd()}…` : text;
+  return characters.length > most
+    ? `${characters
+        .slice(0, most - 1)
+        .join("")
+        .trimEnd()}…`
+    : text;
 }

@@ -57,7 +57,7 @@ function show() {
   document.title = `${view.title} · Triaxis`;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   fill(main, h("header", h("h1", view.title), h("p", view.about)), view.render());
-  (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+  (main.querySelector("[data-first]") ?? main).focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 

@@ -91,7 +91,10 @@ export function slices(items, size = 30) {
 }
 
 export function figures(named) {
-  return h("dl.figures", Object.entries(named).map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  return h(
+    "dl.figures",
+    Object.entries(named).map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 }
 
 export function meter(share, colour = "var(--accent)") {

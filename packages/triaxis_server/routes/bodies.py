@@ -4,8 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from triaxis import Where
-from triaxis.model.feedback import Outcome
+from triaxis import Outcome, Where
 
 
 class Body(BaseModel, extra="forbid"):

@@ -2,11 +2,7 @@
 
 from fastapi import APIRouter
 
-from triaxis import Consolidation
-from triaxis.erasure.receipt import Receipt
-from triaxis.model.facts import Fact
-from triaxis.model.feedback import Feedback
-from triaxis.write.screening import Added
+from triaxis import Added, Consolidation, Fact, Feedback, Receipt
 from triaxis_server.access import Allowed
 from triaxis_server.routes.bodies import (
     AddBody,

@@ -5,14 +5,9 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from triaxis import Page, Recall, Record
+from triaxis import AuditRecord, Calibration, Conflict, Page, Prediction, Recall, Record, Stats, Timeline
 from triaxis.graph.result import Subgraph
-from triaxis.model.audit import AuditRecord
-from triaxis.model.facts import Conflict
-from triaxis.model.graph import Timeline
 from triaxis.model.inspection import FactPage, MappedDomain, Mentioned, Queue
-from triaxis.model.predictions import Calibration, Prediction
-from triaxis.model.transfer import Stats
 from triaxis_server.access import Allowed, Store
 from triaxis_server.routes.bodies import FactsBody, ListBody, RecallBody, SubgraphBody, TimelineBody
 from triaxis_server.timings import timed
@@ -65,13 +60,13 @@ def conflicts(access: Allowed) -> list[Conflict]:
 @router.post("/subgraph", response_model=Subgraph)
 def subgraph(body: SubgraphBody, access: Allowed) -> Any:
     """Return the relations around the entities that a query names."""
-    return access.reader.subgraph(**dict(body), user_id=access.user_id)
+    return access.graph.subgraph(**dict(body), user_id=access.user_id)
 
 
 @router.post("/timeline", response_model=Timeline)
 def timeline(body: TimelineBody, access: Allowed) -> Any:
     """Return the latest memories that mention an entity."""
-    return access.reader.timeline(**dict(body), user_id=access.user_id)
+    return access.graph.timeline(**dict(body), user_id=access.user_id)
 
 
 @router.get("/mentioned")

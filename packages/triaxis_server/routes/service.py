@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import BaseModel
 
-from triaxis.privacy.reader import Clearance
+from triaxis import Clearance
 from triaxis_server.access import Granted, Store
 
 open_router = APIRouter(tags=["service"])

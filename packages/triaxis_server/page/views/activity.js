@@ -31,7 +31,11 @@ export default {
       h(
         "div.toolbar",
         field("Show", action),
-        h("div.toolbar.aside", button("Refresh", load, "outline"), session.writes && button("Run the queue now", consolidate, "primary")),
+        h(
+          "div.toolbar.aside",
+          button("Refresh", load, "outline"),
+          session.writes && button("Run the queue now", consolidate, "primary"),
+        ),
       ),
       h("div.columns", log, panel("Queue", queue)),
     ];
@@ -40,9 +44,17 @@ export default {
 
 function backlog({ steps, attempts, error }, { memories, unembedded, sessions }) {
   const line = ([name, unread]) =>
-    h("tr", h("th.wide", words(name)), h("td.number", unread ? badge(`${unread.toLocaleString()} waiting`, "warn") : "up to date"));
+    h(
+      "tr",
+      h("th.wide", words(name)),
+      h("td.number", unread ? badge(`${unread.toLocaleString()} waiting`, "warn") : "up to date"),
+    );
   return [
-    figures({ Memories: memories.toLocaleString(), Sessions: sessions.toLocaleString(), Unembedded: unembedded.toLocaleString() }),
+    figures({
+      Memories: memories.toLocaleString(),
+      Sessions: sessions.toLocaleString(),
+      Unembedded: unembedded.toLocaleString(),
+    }),
     error && h("p.failure", `The last ${counted(attempts, "run")} failed: ${error}`),
     h("table.bars", Object.entries(steps).map(line)),
   ];
@@ -60,4 +72,5 @@ function auditRow({ action, at, details }) {
 }
 
 const pair = ([name, value]) => `${words(name)}: ${value}`;
-const stepLine = ([name, counts]) => h("tr", h("th", words(name)), h("td.wide", Object.entries(counts).map(pair).join(" · ")));
+const stepLine = ([name, counts]) =>
+  h("tr", h("th", words(name)), h("td.wide", Object.entries(counts).map(pair).join(" · ")));

@@ -14,7 +14,8 @@ const SMALLEST_LABELLED = 24;
 
 export default {
   title: "Domains",
-  about: "The topics that the memories fall into. Similar ones lie close together, and area shows size.",
+  about:
+    "The topics that the memories fall into. Similar ones lie close together, area shows size, and dashed ones are dormant.",
   render: () => region(map),
 };
 
@@ -22,7 +23,9 @@ async function map() {
   const domains = await get("domains");
   if (!domains.length) return empty("No domains yet", "They form once there are enough memories on a topic.");
   const details = region();
-  const bubbles = circles(domains).map((circle, index) => bubble(circle, index, () => details.load(() => about(circle))));
+  const bubbles = circles(domains).map((circle, index) =>
+    bubble(circle, index, () => details.load(() => about(circle))),
+  );
   const picture = canvas("Map of the domains", bubbles);
   bubbles[0].choose();
   return h("div.columns", h("div.panel", picture), panel("Typical memories", details));
@@ -65,7 +68,12 @@ async function about({ id, label, size, state, declared }) {
   const members = await get("members", { domain: id, limit: 6 });
   return [
     h("h3", label),
-    h("div.meta", badge(state, state === "active" ? "good" : "plain"), declared && badge("declared"), counted(size, "memory", "memories")),
+    h(
+      "div.meta",
+      badge(state, state === "active" ? "good" : "plain"),
+      declared && badge("declared"),
+      counted(size, "memory", "memories"),
+    ),
     h("ul.list", members.map(recordRow)),
   ];
 }

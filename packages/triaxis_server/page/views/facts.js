@@ -3,7 +3,7 @@
 import { change, post, session } from "../api.js";
 import { correctButton, forgetButton, retractButton } from "../dialogs.js";
 import { h } from "../dom.js";
-import { counted, day, words } from "../format.js";
+import { clipped, counted, day, words } from "../format.js";
 import { badge, button, empty, field, form, notify, paged, region, toggle } from "../parts.js";
 import { row, said, sources } from "../records.js";
 
@@ -19,7 +19,12 @@ export default {
       clearTimeout(timer);
       timer = setTimeout(load, TYPING_PAUSE);
     };
-    const search = h("input", { type: "search", maxlength: 200, placeholder: "A word, a name or a kind of fact", oninput });
+    const search = h("input", {
+      type: "search",
+      maxlength: 200,
+      placeholder: "A word, a name or a kind of fact",
+      oninput,
+    });
     const results = region();
     function load() {
       clearTimeout(timer);
@@ -55,7 +60,8 @@ function factRow({ fact, replaced, successor }, reload) {
     ],
     meta: [
       badge(words(fact.subject === "self" ? fact.slot : `${fact.subject} · ${fact.slot}`), fact.layer),
-      fact.negated && badge("denied"),
+      fact.negated && badge("not", "warn"),
+      fact.value !== fact.text && h("bdi.value", clipped(fact.value, 60)),
       isInferred && badge("derived", "warn"),
       fact.valid_to && badge("no longer holds", "bad"),
       fact.speaker && h("bdi", fact.speaker),

@@ -1,6 +1,6 @@
 // People, places and things, and how they are related.
 
-import { get, post } from "../api.js";
+import { get, post, session } from "../api.js";
 import { h, svg } from "../dom.js";
 import { arrange, canvas, choice } from "../drawing.js";
 import { clipped, words } from "../format.js";
@@ -14,6 +14,7 @@ export default {
   title: "Graph",
   about: "People, places and things, as read from the messages. All of it is derived.",
   render() {
+    if (session.clearance !== "full") return empty("The graph is hidden", "Its names may be parts of personal data.");
     let history = false;
     const query = h("input", { type: "search", placeholder: "A name. By default, the user." });
     const picture = region();
@@ -39,8 +40,15 @@ export default {
       form("form.toolbar", explore, field("Around", query), withHistory, submit("Show")),
       h(
         "div.columns",
-        picture,
-        h("div.stack", panel("Mentions", mentions), panel("Often mentioned", region(() => suggestions(explore)))),
+        h(
+          "div.stack",
+          picture,
+          panel(
+            "Often mentioned",
+            region(() => suggestions(explore)),
+          ),
+        ),
+        panel("Mentions", mentions),
       ),
     ];
   },
@@ -60,7 +68,11 @@ function draw({ entities, edges }, onChoose) {
   const marker = { id: "arrow", viewBox: "0 0 8 8", refX: 2 * RADIUS + 2, refY: 4, orient: "auto" };
   return canvas(
     "Relations",
-    svg("marker", { ...marker, markerUnits: "userSpaceOnUse", markerWidth: 7, markerHeight: 7 }, svg("path", { d: "M0 0 8 4 0 8z" })),
+    svg(
+      "marker",
+      { ...marker, markerUnits: "userSpaceOnUse", markerWidth: 7, markerHeight: 7 },
+      svg("path", { d: "M0 0 8 4 0 8z" }),
+    ),
     links.map(drawLink),
     [...nodes.values()].map((node) =>
       choice(
@@ -84,7 +96,10 @@ function drawLink({ from, to, label, ended }) {
 
 function legend(entities) {
   const types = [...new Set(entities.map((entity) => entity.type))].sort();
-  return h("div.legend", types.map((type) => h("span.key", { style: { "--colour": colour(type) } }, words(type))));
+  return h(
+    "div.legend",
+    types.map((type) => h("span.key", { style: { "--colour": colour(type) } }, words(type))),
+  );
 }
 
 async function timelineOf(name) {
@@ -92,12 +107,18 @@ async function timelineOf(name) {
   if (!entity) return h("p.hint", "No entity has this name.");
   return [
     h("h3", entity.name, entity.aliases.length > 0 && h("span.hint", ` also ${entity.aliases.join(", ")}`)),
-    h("ul.list", events.toReversed().map((event) => recordRow(event.memory))),
+    h(
+      "ul.list",
+      events.toReversed().map((event) => recordRow(event.memory)),
+    ),
   ];
 }
 
 async function suggestions(explore) {
   const entities = await get("mentioned", { limit: 20 });
   if (!entities.length) return h("p.hint", "No entities yet.");
-  return h("div.chips", entities.map(({ name }) => button(clipped(name, 30), () => explore(name), "outline")));
+  return h(
+    "div.chips",
+    entities.map(({ name }) => button(clipped(name, 30), () => explore(name), "outline")),
+  );
 }

@@ -15,7 +15,10 @@ export default {
   render() {
     const list = region();
     const calibration = region();
-    const nothing = empty("No predictions yet", "They come from habits, plans and rules: “When I'm stressed I go running”.");
+    const nothing = empty(
+      "No predictions yet",
+      "They come from habits, plans and rules: “When I'm stressed I go running”.",
+    );
     const load = () => {
       list.load(async () => paged(slices(await get("predictions")), (each) => predictionRow(each, load), nothing));
       calibration.load(async () => report(await get("calibration")));

@@ -1,13 +1,12 @@
 // The playground: one recall, and why it came out as it did.
 
 import { get, post, session } from "../api.js";
-import { forgetButton } from "../dialogs.js";
+import { correctButton, forgetButton } from "../dialogs.js";
 import { h } from "../dom.js";
 import { counted, percent, signed, words } from "../format.js";
 import { badge, button, empty, field, form, meter, notify, panel, region, submit } from "../parts.js";
 import { labels, row, said, sources } from "../records.js";
 
-const CHANNELS = ["vector", "keyword", "time", "graph", "prospective"];
 const OUTCOMES = { helpful: "Helpful", irrelevant: "Irrelevant", harmful: "Harmful" };
 const SMALLEST_SHARE = 0.05;
 
@@ -19,7 +18,13 @@ export default {
   about: "Ask what an agent would ask. See what comes back, why, and what the model is given.",
   render() {
     const value = lastQueries.get(session.user);
-    const query = h("input", { type: "search", required: true, autofocus: true, placeholder: "Where do I live?", value });
+    const query = h("input", {
+      type: "search",
+      required: true,
+      "data-first": true,
+      placeholder: "Where do I live?",
+      value,
+    });
     const asOf = h("input", { type: "date" });
     const budget = h("input.short", { type: "number", min: 0, value: 1000, required: true });
     const results = region(async () => empty("Ask a question", "Or paste a message, as an agent would on each turn."));
@@ -37,7 +42,11 @@ export default {
 
 function answer({ recall, context, milliseconds }, again) {
   const widest = Math.max(...recall.hits.map((hit) => gains(hit).reduce((sum, [, share]) => sum + share, 0)));
-  const list = (hits) => h("ul.list", hits.map((hit) => hitRow(hit, recall.id, widest, again)));
+  const list = (hits) =>
+    h(
+      "ul.list",
+      hits.map((hit) => hitRow(hit, recall.id, widest, again)),
+    );
   const relevant = recall.hits.filter((hit) => hit.relevant);
   const others = recall.hits.filter((hit) => !hit.relevant);
   return [
@@ -52,9 +61,12 @@ function answer({ recall, context, milliseconds }, again) {
       ),
       h(
         "div.stack",
-        panel("Exact context", context ? h("pre", context) : h("p.hint", "The model is given nothing.")),
         panel("Time", timings(milliseconds)),
-        panel("Active domains", region(() => activeDomains(recall.activation))),
+        panel(
+          "Active domains",
+          region(() => activeDomains(recall.activation)),
+        ),
+        panel("Exact context", context ? h("pre", context) : h("p.hint", "The model is given nothing.")),
       ),
     ),
   ];
@@ -62,13 +74,14 @@ function answer({ recall, context, milliseconds }, again) {
 
 function warnings({ degraded, unembedded }) {
   const found = Object.entries(degraded).map(([part, reason]) => `The ${part} part was left out: ${reason}`);
-  if (unembedded) found.push(`${counted(unembedded, "memory", "memories")} can be found only by keyword or date so far.`);
+  if (unembedded)
+    found.push(`${counted(unembedded, "memory", "memories")} can be found only by keyword or date so far.`);
   return found;
 }
 
 const shares = (hit) => Object.entries(hit.why).sort(([, a], [, b]) => b - a);
 const gains = (hit) => shares(hit).filter(([, share]) => share > 0);
-const colour = (name) => `var(--${CHANNELS.includes(name) ? name : "other"})`;
+const colour = (name) => `var(--channel-${CSS.escape(name)}, var(--other))`;
 
 function hitRow(hit, recallId, widest, again) {
   const { opener, place } = sources(hit.id);
@@ -85,7 +98,12 @@ function hitRow(hit, recallId, widest, again) {
       h("div.legend", legend),
     ],
     meta: labels(hit),
-    actions: [session.writes && feedback(hit, recallId), opener, forgetButton({ ids: [hit.id] }, again)],
+    actions: [
+      session.writes && feedback(hit, recallId),
+      opener,
+      hit.layer === "personal" && hit.role === "user" && !hit.superseded && correctButton(hit, again),
+      forgetButton({ ids: [hit.id] }, again),
+    ],
     below: place,
   });
 }
@@ -95,7 +113,9 @@ function feedback(hit, recallId) {
     button(label, async (pressed) => {
       const { weights } = await post("feedback", { recall_id: recallId, outcome, hit_ids: [hit.id] });
       for (const each of buttons) each.ariaPressed = String(each === pressed);
-      notify(hit.id in weights ? `Noted. Its weight is now ${weights[hit.id].toFixed(2)}, where 1 is neutral.` : "Noted.");
+      notify(
+        hit.id in weights ? `Noted. Its weight is now ${weights[hit.id].toFixed(2)}, where 1 is neutral.` : "Noted.",
+      );
     }),
   );
   return buttons;
@@ -112,7 +132,10 @@ async function activeDomains({ domains, fraction, fallback }) {
   const known = domains.length ? await get("domains") : [];
   const label = (id) => known.find((domain) => domain.id === id)?.label ?? id;
   return [
-    h("div.meta", domains.map((id, index) => badge(label(id), index ? "plain" : "personal"))),
+    h(
+      "div.meta",
+      domains.map((id, index) => badge(label(id), index ? "plain" : "personal")),
+    ),
     h("p.hint", fallback && "Routing stood aside. ", `${percent(fraction)} of the memories were scanned by vector.`),
   ];
 }

@@ -23,9 +23,19 @@ export default {
     const [from, to] = [0, 1].map(() => h("input", { type: "date", onchange: load }));
     const results = region();
     function load() {
-      const where = { layer: layer.value, start: from.value || null, end: to.value ? `${to.value}T23:59:59.999999Z` : null };
+      const where = {
+        layer: layer.value,
+        start: from.value || null,
+        end: to.value ? `${to.value}T23:59:59.999999Z` : null,
+      };
       const nothing = empty("Nothing here", "Try another layer, or other dates.");
-      results.load(() => paged((cursor) => post("list", { where, cursor }), (each) => memoryRow(each, load), nothing));
+      results.load(() =>
+        paged(
+          (cursor) => post("list", { where, cursor }),
+          (each) => memoryRow(each, load),
+          nothing,
+        ),
+      );
     }
     load();
     const filters = [field("Layer", layer), field("From", from), field("To", to)];
