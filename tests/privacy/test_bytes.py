@@ -21,7 +21,7 @@ from triaxis.ledger.schema import metadata
 from triaxis.plugins import registered
 
 ERASED_BY = {
-    "ledger.erasure": {"messages", "memories", "lineage", "vectors", "postings", "changes"},
+    "ledger.erasure": {"messages", "memories", "lineage", "vectors", "postings", "changes", "holdups"},
     "ledger.facts": {"fact_claims", "fact_keys", "promoted"},
     "ledger.strength": {"usage", "recalls"},
     "ledger.graph": {"graph_perceptions", "graph_mentions", "graph_claims", "graph_links", "entity_vectors"},

@@ -3,12 +3,13 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Column, Connection, bindparam, delete, select, update
+from sqlalchemy import Column, Connection, bindparam, delete, exists, select, update
 
 from triaxis.ledger import domains, facts, graph, predictions, strength
 from triaxis.ledger.claims import BLOCK, FACT, INFERENCE
 from triaxis.ledger.database import in_chunks
 from triaxis.ledger.graph_copies import discard_copy
+from triaxis.ledger.holdups import WHOLE_STEP
 from triaxis.ledger.memories import OwnerQuery, passages_of, read_memories
 from triaxis.ledger.owners import head_of
 from triaxis.ledger.postings import postings_of
@@ -17,7 +18,7 @@ from triaxis.ledger.rows import Change, MemoryRow, MessageRow, Relation
 from triaxis.ledger.schema import metadata
 from triaxis.ledger.schema.base import owners
 from triaxis.ledger.schema.memories import lineage, memories, messages, postings, vectors
-from triaxis.ledger.schema.work import changes
+from triaxis.ledger.schema.work import changes, holdups
 from triaxis.ledger.tombstones import write_tombstones
 from triaxis.ledger.writer import Writer
 
@@ -128,6 +129,8 @@ def _unindex(connection: Connection, owner: int, rows: Sequence[MemoryRow]) -> N
         connection.execute(_DELETE_POSTING, entries)
     for column in (vectors.c.number, changes.c.number):
         _delete(connection, owner, column, [row.number for row in rows])
+    is_logged = exists().where(changes.c.owner == owner, changes.c.sequence == holdups.c.sequence)
+    connection.execute(delete(holdups).where(holdups.c.owner == owner, holdups.c.sequence != WHOLE_STEP, ~is_logged))
 
 
 def _delete(connection: Connection, owner: int, column: Column[int], numbers: Sequence[int]) -> None:
