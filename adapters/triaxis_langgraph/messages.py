@@ -34,7 +34,11 @@ def as_messages(value: Any) -> list[BaseMessage]:
 
 def text_of(message: BaseMessage) -> str:
     """Return a message's text parts."""
-    return message.content if isinstance(message.content, str) else str(message.text)
+    if isinstance(message.content, str):
+        return message.content
+    # A model's blocks may end in mid-word, where a person's parts are separate.
+    separator = "\n" if message.type == "human" else ""
+    return separator.join(block["text"] for block in message.content_blocks if block["type"] == "text")
 
 
 def key_of(message: BaseMessage) -> str:

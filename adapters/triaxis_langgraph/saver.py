@@ -19,6 +19,7 @@ from langgraph.checkpoint.base import (
     get_checkpoint_metadata,
 )
 from langgraph.checkpoint.serde.base import SerializerProtocol
+from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
 from langgraph.checkpoint.serde.types import _Transcript, _TranscriptEntry, _TranscriptRef
 
 from triaxis import InvalidInputError, Memory
@@ -69,6 +70,8 @@ class TriaxisSaver(BaseCheckpointSaver[int]):
     ) -> None:
         super().__init__(serde=serde)
         self.memory = memory
+        if isinstance(self.serde, EncryptedSerializer):
+            memory.checkpoints.unlock(self.serde.cipher)  # so that `forget` can find text in its threads
         self._codecs = Codecs()
         self._user_id = user_id
         self._remembering = Remembering(Chat(memory, **options), messages_key) if remember else None

@@ -14,6 +14,7 @@ from triaxis.errors import (
     StoreVersionError,
     TriaxisError,
 )
+from triaxis.graph.result import Subgraph
 from triaxis.llm import Endpoint
 from triaxis.memory import Memory
 from triaxis.model.audit import AuditRecord
@@ -28,6 +29,7 @@ from triaxis.model.records import Hit, Page, Record
 from triaxis.model.reports import Added, Consolidation
 from triaxis.model.transfer import Stats
 from triaxis.model.where import Where
+from triaxis.privacy import Policy
 from triaxis.privacy.detector import DetectionError
 from triaxis.privacy.reader import Clearance, ClearanceError, Reader
 from triaxis.recall.result import Recall
@@ -67,6 +69,7 @@ __all__ = [
     "Origin",
     "Outcome",
     "Page",
+    "Policy",
     "Prediction",
     "ProfileEntry",
     "Reader",
@@ -78,6 +81,7 @@ __all__ = [
     "Stats",
     "StorageError",
     "StoreVersionError",
+    "Subgraph",
     "Tense",
     "Timeline",
     "TriaxisError",

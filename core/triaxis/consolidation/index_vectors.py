@@ -1,13 +1,11 @@
 """Feed the vector index."""
 
 from triaxis.consolidation.step import Batch, Commit, Step
-from triaxis.erasure.janitor import Janitor
 from triaxis.errors import StorageError
 from triaxis.indexing import IDENTITY
 from triaxis.ledger.info import read_info
 from triaxis.ledger.rows import Change
 from triaxis.ledger.writer import Writer
-from triaxis.services import Services
 
 
 class IndexVectors(Step):
@@ -18,11 +16,10 @@ class IndexVectors(Step):
     batch_size = 2048
     # Scanning this many takes milliseconds, where starting Chroma takes seconds.
     patience = 512
+    feeds_backend = True
 
-    def __init__(self, services: Services) -> None:
-        super().__init__(services)
-        # The process that runs this step may own the index, and only its janitor can then compact that.
-        services.part(Janitor)
+    def wanted(self) -> bool:
+        return bool(self.services.settings.vector_index)
 
     def available(self) -> bool:
         return self.services.indexing.reconcile()

@@ -14,14 +14,17 @@ from pydantic import ValidationError
 from triaxis.consolidation.worker import Worker
 from triaxis.embedding.onnx import OnnxEmbedder
 from triaxis.embedding.service import Embeddings
-from triaxis.errors import ConfigurationError
+from triaxis.erasure.janitor import Janitor
+from triaxis.errors import ConfigurationError, LimitError
 from triaxis.indexing import Indexing
 from triaxis.ledger.database import Database
 from triaxis.ledger.owners import Head, find_head
 from triaxis.llm import open_llm
-from triaxis.model.checks import identifier
+from triaxis.model.checks import clean_text, identifier
 from triaxis.model.times import Clock, When, moment, system_clock
+from triaxis.privacy.guard import Guard
 from triaxis.recall.cache import WorkingSets
+from triaxis.recall.query import END_CHARS, both_ends
 from triaxis.recall.request import Reranker
 from triaxis.services import Services
 from triaxis.settings import Settings
@@ -95,6 +98,8 @@ class Front:
         self._has_written = False
         self._worker = Worker(self._services)
         self._finalizer = weakref.finalize(self, _shut_down, self._worker, self._services, 0.0)
+        self._guard = self._services.part(Guard)
+        self._services.part(Janitor)  # this process must clear what any process erases
         if settings.worker:
             self._worker.start()
 
@@ -121,6 +126,15 @@ class Front:
         name = identifier(user_id, "user_id")
         with self._services.database.read() as connection:
             return find_head(connection, name)
+
+    def _query_text(self, query: object, user_id: str, name: str = "query") -> str:
+        """Check a query and mask it, since it goes to the embedder and may be logged."""
+        most = self.settings.limits.message_chars
+        if isinstance(query, str) and len(query) > most:
+            raise LimitError(f"{name} has {len(query):,} characters; the limit is {most:,} (limits.message_chars).")
+        # The margin keeps a secret whole for the detector, wherever the query is cut afterwards.
+        text = both_ends(clean_text(query, name), 2 * END_CHARS)
+        return both_ends(self._guard.protect(text, identifier(user_id, "user_id")), END_CHARS)
 
     def _now(self, now: When | None) -> datetime:
         return self._services.clock() if now is None else moment(now, "now")

@@ -6,7 +6,7 @@ from triaxis.language.dates import find_periods
 from triaxis.ledger.owners import head_of
 from triaxis.ledger.predictions import read_checks
 from triaxis.ledger.writer import Writer
-from triaxis.model.checks import clean_text, identifier, optional_identifier
+from triaxis.model.checks import identifier, optional_identifier
 from triaxis.model.predictions import Basis, Calibration, Prediction
 from triaxis.model.times import When, moment, to_micros
 from triaxis.predictions.on_demand import tentative_predictions
@@ -40,7 +40,7 @@ class Foresight(Front):
             EmbedderError: The embedder failed.
         """
         with span("predict"):
-            services, text = self._services, clean_text(situation, "situation")[-LONGEST_SITUATION:]
+            services, text = self._services, self._query_text(situation, user_id, "situation")[-LONGEST_SITUATION:]
             speaker = optional_identifier(speaker, "speaker")
             request = Request(text, limit=1, now=self._now(now), present=to_micros(services.clock()))
             head = self._head(user_id)

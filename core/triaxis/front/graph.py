@@ -18,7 +18,7 @@ from triaxis.language.cues import Trait, traits
 from triaxis.ledger.graph import LedgerGraph
 from triaxis.ledger.memories import read_totals
 from triaxis.ledger.owners import Head
-from triaxis.model.checks import clean_text, count, identifier, parse
+from triaxis.model.checks import count, identifier, parse
 from triaxis.model.graph import Entity, Timeline
 from triaxis.model.times import When, moment, to_micros
 from triaxis.model.where import Where
@@ -63,7 +63,7 @@ class Graph(Front):
             where: Use only the memories that pass this filter.
         """
         with span("subgraph"):
-            query, predicates = clean_text(query, "query"), self._predicates(intent, relations)
+            query, predicates = self._query_text(query, user_id), self._predicates(intent, relations)
             depth, limit = count(depth, "depth", most=_MOST_HOPS), count(limit, "limit", most=_MOST_RESULTS)
             at = self._moment(now, as_of, where)
             if not (head := self._head(user_id)):

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from triaxis.errors import InvalidInputError, LimitError
+from triaxis.errors import InvalidInputError
 from triaxis.front.base import Front, async_twin
 from triaxis.knowledge.spaces import for_spaces, space_heads, with_shared
 from triaxis.ledger.listing import find_message, list_page, memory_records
 from triaxis.ledger.memories import find_memory
 from triaxis.model.axes import Layer
-from triaxis.model.checks import clean_text, count, identifier, optional_identifier, parse
+from triaxis.model.checks import count, identifier, optional_identifier, parse
 from triaxis.model.records import Page, Record
 from triaxis.model.times import When, moment, to_micros
 from triaxis.model.where import Where
@@ -55,7 +55,7 @@ class Reading(Front):
         with span("recall", {OPERATION: "search_memory"}) as current:
             limit = count(limit, "limit", most=MAX_LIMIT)
             request = Request(
-                text=self._query_text(query),
+                text=self._query_text(query, user_id),
                 limit=max(limit, self.settings.rerank_depth) if self._reranker else limit,
                 now=self._now(now),
                 present=to_micros(self._services.clock()),
@@ -124,12 +124,6 @@ class Reading(Front):
     awarm = async_twin(warm)
     aget = async_twin(get)
     alist = async_twin(list)
-
-    def _query_text(self, query: object) -> str:
-        most = self.settings.limits.message_chars
-        if isinstance(query, str) and len(query) > most:
-            raise LimitError(f"query has {len(query):,} characters; the limit is {most:,} (limits.message_chars).")
-        return clean_text(query, "query")
 
 
 def _recall_filter(where: Where | Mapping[str, Any] | None) -> Where | None:

@@ -17,6 +17,7 @@ from triaxis.ledger.writer import Writer
 from triaxis.model.axes import Role
 from triaxis.model.checks import identifier, optional_identifier
 from triaxis.model.messages import Messages
+from triaxis.model.reports import Added
 from triaxis.model.times import When, to_micros
 from triaxis.model.transfer import Exported, Restored, Stats
 from triaxis.privacy.guard import Guard
@@ -25,7 +26,7 @@ from triaxis.transfer.derived import LONGEST_NOTE, read_note, store_notes
 from triaxis.transfer.exporting import write_export
 from triaxis.transfer.restoring import restore
 from triaxis.write.plan import plan_messages
-from triaxis.write.screening import Added, detected
+from triaxis.write.screening import detected
 
 File = str | os.PathLike[str] | IO[bytes]
 

@@ -14,14 +14,14 @@ from triaxis.ledger.owners import ensure_head
 from triaxis.ledger.writer import Writer
 from triaxis.model.checks import identifier
 from triaxis.model.messages import Messages
-from triaxis.model.reports import Consolidation, StepReport
+from triaxis.model.reports import Added, Consolidation, StepReport
 from triaxis.model.times import When, to_micros
 from triaxis.privacy.guard import Guard
 from triaxis.telemetry import OPERATION, RECORD_COUNT, span
 from triaxis.write.commit import commit
 from triaxis.write.drafts import Draft, draft_messages
 from triaxis.write.plan import Plan, plan_history, plan_messages
-from triaxis.write.screening import Added, detected, screen
+from triaxis.write.screening import detected, screen
 
 
 class Writing(Upkeep):

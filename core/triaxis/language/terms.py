@@ -14,6 +14,7 @@ from triaxis.language.tables import tables
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
 _TOKEN = regex.compile(rf"({_LETTER}{{1,64}}(?:'{_LETTER}{{1,2}}\b)?)|([{UNSPACED}]+)|(\p{{So}})", regex.V1)
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
 _WORD_CHARACTER = regex.compile(r"[\p{Han}\p{Hangul}]")
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{M}+")
 
@@ -36,6 +37,11 @@ def terms(text: str) -> list[str]:
         elif term := symbol or _stem(word):
             found.append(term)
     return found
+
+
+def is_piece(term: str) -> bool:
+    """Say whether a term is cut from an unspaced script, and so may be less than a word."""
+    return not term.isascii() and bool(_UNSPACED.match(term))
 
 
 def language_of(text: str) -> str | None:

@@ -47,10 +47,25 @@ class Skipped(BaseModel, frozen=True):
     reason: Literal["empty", "duplicate"]
 
 
+class Detected(BaseModel, frozen=True):
+    """Personal data of one type in a stored message or its metadata."""
+
+    index: int
+    """The message's place in the call."""
+    type: str
+    count: int
+
+
 class Added(BaseModel, frozen=True):
     """The outcome of `add`."""
 
     stored: list[Stored]
     skipped: list[Skipped]
+    masked: list[Detected] = []
+    """What was replaced by a mask or a stand-in."""
+    marked: list[Detected] = []
+    """What was kept. Restricted readers do not see it."""
+    erased: list[int] = []
+    """The places of a history's messages that were left out because they had been erased."""
     consolidation: Consolidation | None = None
     """Set when the call had `wait=True`."""

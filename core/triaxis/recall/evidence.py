@@ -15,8 +15,9 @@ from triaxis.recall.channels.keyword import search_keywords
 from triaxis.recall.channels.time import search_times
 from triaxis.recall.channels.vector import search_vectors
 from triaxis.recall.company import company_features
+from triaxis.recall.gate import gate
 from triaxis.recall.priors import prior_features
-from triaxis.recall.ranking import Features
+from triaxis.recall.ranking import Features, fitted_weights, weigh
 from triaxis.recall.shortlist import Shortlist
 from triaxis.telemetry import RECORD_COUNT, span
 
@@ -30,15 +31,17 @@ CHANNELS: dict[str, Channel] = {
 
 @dataclass(frozen=True)
 class Evidence:
-    """All that the ranker needs, with one value for each shortlisted memory in every array."""
+    """What the channels say, with one value for each shortlisted memory in every array."""
 
     search: Search
     shortlist: Shortlist
     features: Features
+    intents: dict[str, float]
     scores: dict[str, Floats]
     """Each channel's own score."""
+    shares: dict[str, Floats]
+    """Each channel's share of the fitted ranker's score."""
     relevant: Mask
-    intents: dict[str, float]
 
 
 @contextmanager
@@ -68,20 +71,11 @@ def gather(search: Search, degraded: dict[str, str]) -> Evidence | None:
     features = {name: said.features for name, said in signals.items()} | {"prior": prior_features(search, shortlist)}
     features["company"] = company_features(search, shortlist, features)
     scores = {name: finding.scores[shortlist.rows] for name, finding in findings.items()}
-    ties = [said.relevant for said in signals.values() if said.relevant is not None]
-    return Evidence(
-        search, shortlist, features, scores, _gate(search, shortlist, ties), _intents(search, shortlist, findings)
-    )
-
-
-def _gate(search: Search, shortlist: Shortlist, ties: list[Mask]) -> Mask:
-    """A memory is relevant if a channel ties it to the query, or if it answers a question that is."""
-    tied = np.zeros(len(search.memories) + 1, bool)
-    for mask in ties:
-        tied[shortlist.rows[mask]] = True
-    own, before = tied[shortlist.around[:2]]
-    relevant: Mask = own | (before & shortlist.follows_question)
-    return relevant
+    intents = _intents(search, shortlist, findings)
+    shares = weigh(features, intents, fitted_weights())
+    ties = [said.tie for said in signals.values() if said.tie is not None]
+    relevant = gate(shortlist, ties, np.sum(list(shares.values()), axis=0))
+    return Evidence(search, shortlist, features, intents, scores, shares, relevant)
 
 
 def _intents(search: Search, shortlist: Shortlist, findings: dict[str, Finding]) -> dict[str, float]:

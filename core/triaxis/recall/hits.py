@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from triaxis.arrays import Floats
+from triaxis.arrays import Floats, Mask
 from triaxis.domains.routing import memberships
 from triaxis.language.cues import Trait
 from triaxis.ledger.rows import PASSAGE, MemoryRow, record_fields
@@ -41,6 +41,11 @@ def demotions(evidence: Evidence) -> Floats:
         if asked >= set(search.memories.memories[shortlist.rows[place]].terms.split()):
             lost[place] += _ECHO
     return lost
+
+
+def is_echo(demoted: Floats) -> Mask:
+    """Mark the candidates that were demoted for being the query itself, which tell a model nothing."""
+    return demoted <= _ECHO
 
 
 def choose_hits(search: Search, found: Candidates, is_outdated: Callable[[int], bool]) -> list[Hit]:

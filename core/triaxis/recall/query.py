@@ -11,8 +11,7 @@ from triaxis.language.tables import tables
 from triaxis.language.terms import language_of, terms
 from triaxis.model.times import to_micros
 
-# A long message asks its question at the start or at the end.
-_END_CHARS = 2000
+END_CHARS = 2000
 
 
 @dataclass(frozen=True)
@@ -31,10 +30,13 @@ class Query:
     """The numbers of the session's latest passages."""
 
 
+def both_ends(text: str, chars: int) -> str:
+    """Shorten a long message to where it asks its question: the start and the end."""
+    return text if len(text) <= 2 * chars else f"{text[:chars]}\n{text[-chars:]}"
+
+
 def read_query(text: str, now: datetime, speakers: tuple[str, ...]) -> Query:
     """Read a query about conversations with these named speakers."""
-    if len(text) > 2 * _END_CHARS:
-        text = f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
     language = language_of(text)
     mentions = _mentions(text, speakers)
     periods = find_periods(text, now, prefer_past=True)

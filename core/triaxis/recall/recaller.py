@@ -24,9 +24,9 @@ from triaxis.recall.channels.prospective import search_predictions
 from triaxis.recall.evidence import Evidence, gather, optional
 from triaxis.recall.expansion import expand
 from triaxis.recall.focus import with_focus
-from triaxis.recall.hits import choose_hits, demotions
+from triaxis.recall.hits import choose_hits, demotions, is_echo
 from triaxis.recall.query import Query, read_query
-from triaxis.recall.ranking import fitted_weights, reciprocal_ranks, weigh
+from triaxis.recall.ranking import reciprocal_ranks
 from triaxis.recall.request import Request
 from triaxis.recall.result import Recall
 from triaxis.recall.sources import source_for
@@ -133,11 +133,9 @@ class Recaller:
     def _ranked(self, evidence: Evidence | None) -> Candidates:
         if evidence is None:
             return Candidates()
-        if self._services.settings.fusion == "rrf":
-            shares = reciprocal_ranks(evidence.scores)
-        else:
-            shares = weigh(evidence.features, evidence.intents, fitted_weights())
-        shares |= {"demoted": demotions(evidence)} | strength_shares(evidence) | domain_shares(evidence)
+        fused = reciprocal_ranks(evidence.scores) if self._services.settings.fusion == "rrf" else evidence.shares
+        shares = fused | {"demoted": demotions(evidence)} | strength_shares(evidence) | domain_shares(evidence)
+        evidence.relevant[is_echo(shares["demoted"])] = False
         withhold_from_context(evidence, shares)
         return Candidates(
             evidence.shortlist.rows, evidence.relevant, tuple(shares), np.array([*shares.values()], float)

@@ -53,5 +53,10 @@ class Shortlist:
             "session_best": session_best[self.sessions],
         }
 
+    def of_turn_before(self, values: Floats) -> Floats:
+        """Given a value for each candidate, return that of the turn before it, or 0 if that is no candidate."""
+        places = np.searchsorted(self.rows, self.around[1])
+        return np.where(self.rows[places] == self.around[1], values[places], 0)
+
     def _step(self, direction: str, rows: Ints) -> Ints:
         return np.where(rows == NO_ROW, NO_ROW, self._memories[direction][rows])

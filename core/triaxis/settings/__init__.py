@@ -10,6 +10,7 @@ from triaxis.settings.graph import GraphSettings
 from triaxis.settings.llm import LlmSettings
 from triaxis.settings.privacy import PrivacySettings
 from triaxis.settings.strength import StrengthSettings
+from triaxis.settings.work import WorkSettings
 
 
 class Limits(BaseModel):
@@ -24,13 +25,17 @@ class Limits(BaseModel):
     metadata_bytes: PositiveInt = 65_536
 
 
-class Settings(BaseSettings, LlmSettings, StrengthSettings, GraphSettings, DomainSettings, PrivacySettings):
+class Settings(
+    BaseSettings, LlmSettings, StrengthSettings, GraphSettings, DomainSettings, PrivacySettings, WorkSettings
+):
     """How a `Memory` behaves. A nested setting's variable has two underscores: `TRIAXIS_LIMITS__MESSAGE_CHARS`."""
 
     model_config = SettingsConfigDict(env_prefix="TRIAXIS_", env_nested_delimiter="__", frozen=True)
 
     worker: bool = True
     """Run background work on a thread. Without it, call `consolidate`."""
+    pipeline: Literal["tolerant", "serial", "parallel"] = "tolerant"
+    """How steps run: in order, going on past one that fails; in order, stopping there; or side by side."""
     drain_seconds: NonNegativeFloat = 5.0
     """How long `close` goes on with background work. What is left stays queued."""
     lock_seconds: PositiveFloat = 60.0

@@ -1,15 +1,10 @@
 """Settings for consolidation and its optional LLM."""
 
-from typing import Literal
-
 from pydantic import BaseModel, PositiveFloat, PositiveInt, SecretStr
 
 
 class LlmSettings(BaseModel):
     """Part of `Settings`."""
-
-    pipeline: Literal["tolerant", "serial", "parallel"] = "tolerant"
-    """How steps run: in order, going on past one that fails; in order, stopping there; or side by side."""
 
     llm_url: str | None = None
     """The base URL of an OpenAI-compatible endpoint, such as `http://localhost:11434/v1`."""

@@ -5,32 +5,11 @@ from collections.abc import Sequence
 from functools import cache
 
 import orjson
-from pydantic import BaseModel, Field
 
-from triaxis.model import reports
+from triaxis.model.reports import Detected
 from triaxis.privacy import Policy
 from triaxis.privacy.guard import Guard
 from triaxis.write.drafts import Draft
-
-
-class Detected(BaseModel, frozen=True):
-    """Personal data of one type in a stored message or its metadata."""
-
-    index: int
-    """The message's place in the call."""
-    type: str
-    count: int
-
-
-class Added(reports.Added, frozen=True):
-    """The outcome of `add`."""
-
-    masked: list[Detected] = Field(default_factory=list)
-    """What was replaced by a mask or a stand-in."""
-    marked: list[Detected] = Field(default_factory=list)
-    """What was kept. Restricted readers do not see it."""
-    erased: list[int] = Field(default_factory=list)
-    """The places of a history's messages that were left out because they had been erased."""
 
 
 def screen(drafts: Sequence[Draft], guard: Guard, user_id: str) -> None:

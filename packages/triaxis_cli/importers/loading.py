@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
-from triaxis import InvalidInputError, Memory
+from triaxis import Added, InvalidInputError, Memory
 from triaxis.privacy.guard import Guard
-from triaxis.write.screening import Added
 from triaxis_cli.importers.files import read_file
 from triaxis_cli.importers.mem0 import DEFAULT_ROWS
 from triaxis_cli.importers.records import FileError, Hints, Reading, Skip, Turn

@@ -1,5 +1,6 @@
 """What a channel is given, and what it hands to the ranker."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -39,6 +40,11 @@ class Search:
         """Return a feature's arrays over the working set."""
         return self.memories.overlay(kind, self.services.database)
 
+    @property
+    def log_size(self) -> float:
+        """The more memories an owner has, the better the best chance match among them."""
+        return math.log1p(self.memories.statistics([])[0])
+
     def only_visible(self, scores: Floats) -> Floats:
         """Zero the hidden rows' scores, and append the zero that `NO_ROW` reads."""
         padded = np.zeros(len(scores) + 1, np.float32)
@@ -51,8 +57,8 @@ class Signals(NamedTuple):
     """What a channel says about each shortlisted memory."""
 
     features: dict[str, Floats | Mask]
-    relevant: Mask | None = None
-    """Where this channel alone shows a real tie to the query."""
+    tie: Floats | None = None
+    """How firmly this channel ties each to the query, on a scale where 1 is more than chance would give."""
 
 
 class Finding(NamedTuple):

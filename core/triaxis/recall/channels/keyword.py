@@ -2,13 +2,18 @@
 
 import numpy as np
 
-from triaxis.arrays import Floats, Ints, top
+from triaxis.arrays import Floats, Ints, Mask, top
+from triaxis.language.terms import is_piece
 from triaxis.recall.channels.base import Finding, Search, Signals
 from triaxis.recall.shortlist import Shortlist
 
 _SATURATION = 1.2
 _LENGTH_WEIGHT = 0.5
-_RELATED_SHARE = 0.3
+# A firm tie is this share of the query, or less when there are no vectors to agree; or about two of the rarest terms.
+_FIRM_SHARE, _FIRM_SHARE_ALONE = 0.7, 0.4
+_FIRM_TERMS, _FIRM_TERMS_PER_LOG_SIZE = 1.3, 0.11
+# A word of an unspaced script makes several terms, and a pair that no memory holds mostly straddles two words.
+_PIECE, _UNKNOWN_PAIR = 0.55, 0.15
 
 
 def rarity(memories: int, frequencies: Ints) -> Floats:
@@ -43,7 +48,6 @@ def search_keywords(search: Search, found: dict[str, Finding]) -> Finding | None
     def signals(shortlist: Shortlist) -> Signals:
         holds = _counts_by_group(shortlist.around, rows, which, len(terms), len(memories)) > 0
         own = holds[0]
-        coverage = own @ shares
         telling = (shares * (frequencies > 0)) ** 2
         # A term that most candidates hold does not tell them apart, however rare it is elsewhere.
         distinctive = rarity(len(shortlist), own.sum(axis=0)) * (frequencies > 0)
@@ -54,16 +58,27 @@ def search_keywords(search: Search, found: dict[str, Finding]) -> Finding | None
         features = shortlist.in_conversation(scores) | {
             "root": np.sqrt(scores[shortlist.rows]),
             "density": own.sum(axis=1) / (shortlist["length"] + 3),
-            "coverage": coverage,
+            "coverage": own @ shares,
             "rare_coverage": own @ telling / telling.sum(),
             "distinctive_coverage": own @ distinctive / distinctive.sum(),
             "near_coverage": holds[:3].any(axis=0) @ shares,
             "window_coverage": holds.any(axis=0) @ shares,
             "session": session / max(session.max(), 1e-9),
         }
-        return Signals(features, coverage >= _RELATED_SHARE)
+        return Signals(features, _ties(search, own, weights / rarity(size, np.array(1)), frequencies))
 
     return Finding(scores, top(scores, search.request.depth), signals)
+
+
+def _ties(search: Search, holds: Mask, rarities: Floats, frequencies: Ints) -> Floats:
+    worth = np.minimum(rarities, 1) * [
+        1.0 if not is_piece(term) else _UNKNOWN_PAIR if len(term) > 1 and not frequency else _PIECE
+        for term, frequency in zip(search.query.terms, frequencies.tolist(), strict=True)
+    ]
+    trust = search.embedded.reading.trust if search.embedded else 0.0
+    share = _FIRM_SHARE_ALONE + trust * (_FIRM_SHARE - _FIRM_SHARE_ALONE)
+    ties: Floats = holds @ worth / min(share * worth.sum(), _FIRM_TERMS + _FIRM_TERMS_PER_LOG_SIZE * search.log_size)
+    return ties
 
 
 def _counts_by_group(wanted: Ints, groups: Ints, which: Ints, terms: int, size: int) -> Ints:

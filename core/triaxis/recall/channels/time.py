@@ -13,6 +13,7 @@ BEFOREHAND = 3 * DAY
 MOST_PERIODS = 8
 # A memory about "last year" says little about one day of it.
 _VAGUEST_EVENT = 32 * DAY
+_SLIGHT_TIE = 0.4
 
 
 def search_times(search: Search, found: dict[str, Finding]) -> Finding | None:
@@ -39,8 +40,8 @@ def search_times(search: Search, found: dict[str, Finding]) -> Finding | None:
         features = dict(zip(names, masks[:, shortlist.rows] * precision, strict=True))
         features["either"] = dated[shortlist.rows] * precision
         # "What did I do on Monday?" is tied to Monday by the date alone; "Will it rain today?" is not.
-        asks_by_date = "recollection" in search.query.intents
-        return Signals(features, dated[shortlist.rows] if asks_by_date else None)
+        tie = 1.0 if "recollection" in search.query.intents else _SLIGHT_TIE
+        return Signals(features, tie * dated[shortlist.rows])
 
     liking = sum((finding.scores for finding in found.values()), start=np.float32(0.1))
     return Finding(scores, top(scores * liking, search.request.depth), signals)

@@ -4,13 +4,17 @@ import numpy as np
 
 from triaxis.arrays import Floats, Ints, dots, top
 from triaxis.domains.atlas import closeness
+from triaxis.language.cues import Trait
+from triaxis.model.axes import Role
 from triaxis.recall.channels.base import Finding, QueryVector, Search, Signals
 from triaxis.recall.shortlist import Shortlist
-from triaxis.recall.working_set import NO_ROW
+from triaxis.recall.working_set import NO_ROW, ROLE_CODES
 
 _RELATED = 0.25
 _BARELY = 1e-4
-_LEAST_TRUST = 0.5
+_CHANCE, _CHANCE_PER_LOG_SIZE = 0.2, 0.02
+# A preference bears on a request for advice even when it is far from it in wording.
+_CHANCE_FOR_PREFERENCES = 0.15
 # Gathered rows are multiplied while they are still in the processor's cache, so each is read from memory once.
 _GATHERED_BYTES = 192 * 1024
 
@@ -40,10 +44,19 @@ def search_vectors(search: Search, found: dict[str, Finding]) -> Finding | None:
         own = features["own"]
         features["share_of_best"] = own / max(own.max(), _RELATED)
         trusted = {name: values * reading.trust for name, values in features.items()}
-        relevant = own >= _RELATED if reading.trust >= _LEAST_TRUST else None
-        return Signals({**trusted, "untrusted": own * (1 - reading.trust)}, relevant)
+        tie = trusted["own"] / _chance(search, shortlist)
+        return Signals({**trusted, "untrusted": own * (1 - reading.trust)}, tie)
 
     return Finding(scores, nominees, signals)
+
+
+def _chance(search: Search, shortlist: Shortlist) -> Floats | float:
+    """Return the closeness that the nearest of so many unrelated memories would have."""
+    chance = _CHANCE + _CHANCE_PER_LOG_SIZE * search.log_size
+    if "advice" not in search.query.intents:
+        return chance
+    is_preference = (shortlist["traits"] & Trait.PREFERENCE.value != 0) & (shortlist["role"] == ROLE_CODES[Role.USER])
+    return np.where(is_preference, _CHANCE_FOR_PREFERENCES, chance)
 
 
 def _score_rows(search: Search, embedded: QueryVector, rows: Ints) -> Floats:
