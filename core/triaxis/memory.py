@@ -8,6 +8,7 @@ from triaxis.front.domains import Domains
 from triaxis.front.foresight import Foresight
 from triaxis.front.forgetting import Forgetting
 from triaxis.front.graph import Graph
+from triaxis.front.health import Doctoring
 from triaxis.front.knowledge import Knowledge
 from triaxis.front.learning import Learning
 from triaxis.front.reading import Reading
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
     from triaxis.items import Items
 
 
-class Memory(Transfer, Knowledge, Forgetting, Learning, Graph, Domains, Foresight, Clearing, Reading, Writing):
+class Memory(
+    Doctoring, Transfer, Knowledge, Forgetting, Learning, Graph, Domains, Foresight, Clearing, Reading, Writing
+):
     """Long-term memory for any number of users, safe to share between threads.
 
     Each method has an async twin with the same arguments: `aadd`, `arecall` and so on.
