@@ -24,6 +24,10 @@ def test_a_correction_changes_recall(client):
     assert "Porto" not in post(client, "recall", query="Where do I live?", as_of="2025-02-01")["context"]
 
 
+def test_add_reports_what_it_masked(client):
+    assert post(client, "add", messages="My card is 4111 1111 1111 1111.")["masked"]
+
+
 def test_inferences_are_confirmed_or_retracted(client, memory):
     memory.add_derived(["Lives in Ghent", "Likes opera"], user_id="ana")
     opera, ghent = facts(client)

@@ -83,6 +83,18 @@ def test_the_queue_empties(memory, inspector):
     assert set(inspector.queue().steps.values()) == {0}
 
 
+def test_the_queue_says_why_it_is_stuck(open_memory):
+    def broken(texts):
+        raise ConnectionError
+
+    memory = open_memory(embedder=broken)
+    memory.add("I keep bees.", user_id="ana", wait=True)
+    queue = Inspector(memory, user_id="ana").queue()
+    assert queue.steps["embed"] > 0
+    assert queue.attempts > 0
+    assert "embed" in queue.error
+
+
 def test_domains_have_places_and_members(memory, inspector):
     topics = ["bread dough oven flour yeast crust", "guitar chord string fret amplifier riff"]
     memory.add([f"{topic} {number}" for topic in topics for number in range(30)], user_id="ana", wait=True)

@@ -37,16 +37,18 @@ def browser():
 
 @pytest.fixture(scope="module")
 def served(browser, tmp_path_factory):
-    """The store, and the address that `triaxis ui` prints for it."""
+    """The store, and the address that `triaxis ui` opens for it."""
     folder = tmp_path_factory.mktemp("store")
-    command = [sys.executable, "-m", "triaxis_cli", "ui", "--store", folder, "--no-browser"]
+    command = [sys.executable, "-m", "triaxis_cli", "ui", "--store", folder]
     with (
         Memory(folder, settings={"worker": False, "vector_index": None}) as memory,
-        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | {"BROWSER": "echo"}) as server,
     ):
         try:
             memory.add("Hello.", user_id="a newcomer")
-            yield memory, server.stdout.readline().strip()
+            printed, opened = server.stdout.readline(), server.stdout.readline()
+            assert printed == opened
+            yield memory, opened.strip()
         finally:
             server.terminate()
     assert server.returncode == 0
@@ -173,6 +175,8 @@ def test_forgetting_is_previewed_and_can_be_called_off(page, look):
     go(page, "Activity")
     page.locator("main").get_by_label("Show").select_option("Erasures")
     expect(rows(page)).to_contain_text(["messages: 1"])
+    press(page, "Run the queue now")
+    expect(page.get_by_role("status")).to_have_text("Done.")
 
 
 def test_long_lists_are_paged_and_domains_are_mapped(page, look):

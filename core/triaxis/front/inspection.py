@@ -7,7 +7,6 @@ from sqlalchemy import Connection
 
 from triaxis.consolidation.pipeline import Pipeline
 from triaxis.errors import InvalidInputError
-from triaxis.graph.server import GraphServer
 from triaxis.inspection.facts import FactBrowser
 from triaxis.inspection.plane import on_plane
 from triaxis.inspection.predictions import AllPredictions
@@ -151,13 +150,7 @@ class Inspector:
 
     def queue(self) -> Queue:
         """Return what background work is left, step by step."""
-        services = self._services
-        # These two follow the log only when they have a backend. Asking them would make them call it.
-        backends = {
-            "index_vectors": services.settings.vector_index,
-            "sync_graph": services.part(GraphServer).is_configured,
-        }
-        steps = {name: step for name, step in Pipeline(services).steps.items() if backends.get(name, True)}
+        steps = {name: step for name, step in Pipeline(self._services).steps.items() if step.wanted()}
 
         def read(connection: Connection, head: Head, _: int) -> Queue:
             cursors = read_cursors(connection, head.owner)

@@ -15,4 +15,6 @@ def on_plane(vectors: list[Floats]) -> list[tuple[float, float]]:
     if len(vectors) > 1:
         left, spread, _ = np.linalg.svd(matrix - matrix.mean(axis=0), full_matrices=False)
         points = left[:, :2] / np.abs(left[:, :2]).max(axis=0) * (spread[:2] > 1e-6)
+        # A component's sign is arbitrary, and the map should not flip between visits.
+        points *= np.where(points[0] > 0, -1, 1)
     return [(x, y) for x, y in points.round(4).tolist()]

@@ -12,6 +12,9 @@ const SMALLEST_SHARE = 0.05;
 
 // Each user's last question is asked again on return, to show what a correction changed.
 const lastQueries = new Map();
+// Labelling domains reads much more than a recall does, so the labels are kept until something changes.
+const knownDomains = new Map();
+addEventListener("changed", () => knownDomains.clear());
 
 export default {
   title: "Recall",
@@ -129,12 +132,13 @@ function timings({ recall: whole, ...parts }) {
 }
 
 async function activeDomains({ domains, fraction, fallback }) {
-  const known = domains.length ? await get("domains") : [];
-  const label = (id) => known.find((domain) => domain.id === id)?.label ?? id;
+  const { user } = session;
+  const label = (id) => knownDomains.get(user)?.find((domain) => domain.id === id)?.label;
+  if (!domains.every(label)) knownDomains.set(user, await get("domains"));
   return [
     h(
       "div.meta",
-      domains.map((id, index) => badge(label(id), index ? "plain" : "personal")),
+      domains.map((id, index) => badge(label(id) ?? id, index ? "plain" : "personal")),
     ),
     h("p.hint", fallback && "Routing stood aside. ", `${percent(fraction)} of the memories were scanned by vector.`),
   ];
