@@ -24,7 +24,7 @@ constraints: $(BIN)/uv
 		--no-header --no-annotate --output-file constraints.txt
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt --editable ".[all]" --group dev
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints constraints.txt --editable ".[all]" --group dev
 	touch $@
 
 $(BIN)/uv:

@@ -6,8 +6,8 @@ from typing import Any
 from langgraph.checkpoint.base import Checkpoint, DeltaChannelHistory, PendingWrite
 from langgraph.checkpoint.serde.types import _TranscriptEntry, _TranscriptRef, _TranscriptWrite
 
+from triaxis import InvalidInputError
 from triaxis.checkpoints import Append, Blob, History, Pointer, Value, Write
-from triaxis.errors import InvalidInputError
 from triaxis_langgraph.saver_codec import Codec
 
 # LangGraph's own routing channels are empty between steps, and are never replayed.

@@ -16,7 +16,7 @@ _COMMON_PENALTY = 2e-4
 _INTENT_PENALTY = 2e-3
 
 
-class _Loss:
+class Loss:
     """Each piece of evidence competes, with all its passages, against the candidates that are not evidence."""
 
     def __init__(self, examples: Sequence[Example]) -> None:
@@ -67,7 +67,7 @@ class _Loss:
 
 def fit(examples: Sequence[Example]) -> Weights:
     """Return the weights that best rank these examples."""
-    loss = _Loss(examples)
+    loss = Loss(examples)
     start = np.zeros(len(loss.intents) * len(loss.features))
     found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 150, "ftol": 1e-6}).x
     table: dict[str, dict[str, dict[str, float]]] = {intent: defaultdict(dict) for intent in loss.intents}

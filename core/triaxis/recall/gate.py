@@ -23,8 +23,7 @@ def gate(shortlist: Shortlist, ties: Iterable[Floats], scores: Floats) -> Mask:
     firm: Mask = strength >= 1
     if not firm.any():
         return firm
-    before = shortlist.of_turn_before(strength)
-    slight = (strength >= _SOME_TIE) | (before >= np.where(shortlist.follows_question, _ASKED_BEFORE, 1))
-    answers = shortlist.follows_question & (before >= 1)
-    relevant: Mask = firm | answers | (slight & (scores >= scores[firm].max() - _FAR_BEHIND))
+    asked = shortlist.of_turn_before(strength) * shortlist.follows_question
+    slight = (strength >= _SOME_TIE) | (asked >= _ASKED_BEFORE)
+    relevant: Mask = firm | (asked >= 1) | (slight & (scores >= scores[firm].max() - _FAR_BEHIND))
     return relevant
