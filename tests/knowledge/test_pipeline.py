@@ -11,7 +11,7 @@ import triaxis
 from tests.knowledge.telling import believed, tell
 from tests.support import eventually
 from triaxis import ConfigurationError, plugins
-from triaxis.consolidation import pipeline
+from triaxis.consolidation import turn
 from triaxis.extend import Step
 from triaxis.services import Part
 from triaxis.switches import known_switches
@@ -75,7 +75,7 @@ def test_buffers_are_flushed_before_work(open_memory, worker):
 
 
 def test_each_run_that_did_something_leaves_a_bounded_record_without_text(memory, monkeypatch):
-    monkeypatch.setattr(pipeline, "_RUNS_KEPT", 3)
+    monkeypatch.setattr(turn, "_RUNS_KEPT", 3)
     tell(memory, "I live in Plumtree")
     memory.consolidate()
     (record,) = memory.audit(user_id="ana")

@@ -1,54 +1,21 @@
 """Running the registered steps over one owner's unread changes."""
 
 import time
-from collections import Counter
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from dataclasses import dataclass, field
-from datetime import datetime
 from itertools import groupby
 
 from triaxis import plugins
+from triaxis.consolidation.outages import Outages
+from triaxis.consolidation.run import Run
 from triaxis.consolidation.step import Batch, Step
-from triaxis.errors import ConfigurationError, EmbedderMismatchError, describe
-from triaxis.ledger import queue
-from triaxis.ledger.audit import write_audit
-from triaxis.ledger.owners import head_of
-from triaxis.ledger.rows import Change
-from triaxis.ledger.writer import Writer
-from triaxis.model.reports import StepReport
+from triaxis.consolidation.turn import Turn
+from triaxis.errors import ConfigurationError, describe
+from triaxis.ledger.holdups import read_holdups
+from triaxis.ledger.survey import Surveyor
 from triaxis.services import Services
-from triaxis.telemetry import RECORD_COUNT, span
 
 _LANES = range(20, 900)
-_RUNS_KEPT = 200
-
-
-@dataclass
-class Run:
-    """One turn at the queue, by the worker or by a caller."""
-
-    holder: str
-    now: datetime
-    thorough: bool
-    """Whether steps run however few changes they have."""
-    should_stop: Callable[[], bool] = lambda: False
-    reports: dict[str, StepReport] = field(default_factory=dict)
-
-    def report(self, step: str) -> StepReport:
-        """Return the running report of a step."""
-        return self.reports.setdefault(step, StepReport(name=step))
-
-
-@dataclass
-class _Turn:
-    """The part of a run that is spent on one owner."""
-
-    owner: int
-    run: Run
-    done: dict[str, Counter[str]] = field(default_factory=dict)
-    errors: dict[str, str] = field(default_factory=dict)
 
 
 class _Unloadable(Step):
@@ -75,105 +42,66 @@ class Pipeline:
 
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._database = services.database
         steps = {name: _load_step(name, services) for name in plugins.registered("steps") if services.enabled(name)}
         self.steps: dict[str, Step] = dict(sorted(steps.items(), key=lambda item: (item[1].order, item[0])))
+        self._wanted = {name: step for name, step in self.steps.items() if step.wanted()}
+        self._surveyor = Surveyor({name: (step.listens, step.patience) for name, step in self._wanted.items()})
+        self._outages = Outages()
 
-    def work(self, owner: int, run: Run) -> bool:
-        """Do an owner's job, or return `False` at once if someone else holds it."""
-        with self._database.write() as connection:
-            if not queue.hold(connection, owner, run.holder):
-                return False
-        turn, seen = _Turn(owner, run), None
+    def work(self, owner: int, run: Run) -> None:
+        """Do an owner's job, whose lease the run holds, and give it back."""
+        turn, is_done = Turn(self._services, self._wanted, self._surveyor, self._outages, owner, run), False
         try:
-            seen = self._run_until_quiet(turn)
+            is_done = self._run_until_quiet(turn)
         finally:
-            self._finish(turn, seen)
-        return True
+            turn.finish(is_done=is_done)
 
-    def _finish(self, turn: _Turn, seen: int | None) -> None:
-        error = "; ".join(f"{name}: {cause}" for name, cause in turn.errors.items()) or None
-        with self._database.write() as connection:
-            finished = seen == head_of(connection, turn.owner).sequence
-            queue.release(connection, turn.owner, turn.run.holder, finished=finished, error=error)
-            if turn.done or turn.errors:
-                details = {"mode": self._services.settings.pipeline, "steps": turn.done, "errors": turn.errors}
-                write_audit(connection, turn.owner, "consolidate", self._services.clock(), details, keep=_RUNS_KEPT)
+    def is_idle(self, owner: int) -> bool:
+        """Say, without a write, whether an owner has no work of any kind."""
+        with self._services.database.read() as connection:
+            survey = self._surveyor(connection, owner)
+            is_busy = survey.is_due or any(place.has_any for place in survey.places.values())
+            return not (is_busy or read_holdups(connection, owner))
 
-    def _run_until_quiet(self, turn: _Turn) -> int | None:
-        """Go round until a round finds nothing, since steps make work for each other. Returns the sequence reached."""
+    def can_run(self, name: str) -> bool:
+        """Say whether it is worth this process's while to take up a step's held-up work."""
+        if name not in self._wanted or self._outages.resting(name):
+            return False
+        began = time.monotonic()
+        try:
+            return self._wanted[name].available()
+        except Exception as error:
+            self._outages.note(name, describe(error), time.monotonic() - began)
+            return False
+
+    def _run_until_quiet(self, turn: Turn) -> bool:
+        """Go round until a round finds nothing, since steps make work for each other. Say whether one did."""
         while not turn.run.should_stop():
-            with self._database.read() as connection:
-                reached = head_of(connection, turn.owner).sequence
-            if not self._run_round(turn) and not turn.run.should_stop():
-                return reached
-        return None
+            requests, busy = turn.survey.requests, self._run_round(turn)
+            if turn.look().requests == requests and not busy:
+                return not turn.run.should_stop()
+        return False
 
-    def _run_round(self, turn: _Turn) -> bool:
+    def _run_round(self, turn: Turn) -> bool:
         if self._services.settings.pipeline != "parallel":
-            return self._run_in_order(list(self.steps), turn)
+            return self._run_in_order(list(self._wanted), turn)
         busy = False
-        for side_by_side, names in groupby(self.steps, lambda name: self.steps[name].order in _LANES):
+        for side_by_side, names in groupby(self._wanted, lambda name: self.steps[name].order in _LANES):
             busy |= (self._run_lanes if side_by_side else self._run_in_order)(list(names), turn)
         return busy
 
-    def _run_lanes(self, names: list[str], turn: _Turn) -> bool:
+    def _run_lanes(self, names: list[str], turn: Turn) -> bool:
         lanes = [list(lane) for _, lane in groupby(names, lambda name: self.steps[name].order // 10)]
         with ThreadPoolExecutor(len(lanes), "triaxis-lane") as pool:
             running = [pool.submit(copy_context().run, self._run_in_order, lane, turn) for lane in lanes]
         return True in [lane.result() for lane in running]
 
-    def _run_in_order(self, names: list[str], turn: _Turn) -> bool:
+    def _run_in_order(self, names: list[str], turn: Turn) -> bool:
         busy = False
         for name in names:
-            if name not in turn.errors:
-                busy |= self._run_step(name, turn)
-            if name in turn.errors and self._services.settings.pipeline == "serial":
+            if turn.run.should_stop():
+                break
+            busy |= turn.run_step(name)
+            if name in turn.blocked and self._services.settings.pipeline == "serial":
                 break
         return busy
-
-    def _run_step(self, name: str, turn: _Turn) -> bool:
-        run = turn.run
-        report, began, busy = run.report(name), time.perf_counter(), False
-        try:
-            while not run.should_stop() and self.steps[name].available() and self._advance(name, turn):
-                busy = True
-        except Exception as error:
-            report.error = turn.errors[name] = describe(error)
-            if run.thorough and isinstance(error, EmbedderMismatchError):
-                raise
-        report.seconds += time.perf_counter() - began
-        return busy
-
-    def _advance(self, name: str, turn: _Turn) -> bool:
-        """Process one batch, if there is one."""
-        owner, run = turn.owner, turn.run
-        step = self.steps[name]
-        with self._database.read() as connection:
-            head = head_of(connection, owner)
-            cursor = queue.read_cursors(connection, owner).get(name, 0)
-            changes = queue.next_changes(
-                connection, owner, cursor, head.sequence, kinds=step.listens, limit=step.batch_size
-            )
-        if len(changes) < (1 if run.thorough else step.patience):
-            return False
-
-        added = frozenset(change.number for change in changes if change.kind == Change.ADDED)
-        batch = Batch(self._services, head, sorted({change.number for change in changes}), run.now, added=added)
-        with span(f"step.{name}", {RECORD_COUNT: len(batch.numbers)}):
-            commit = step.run(batch)
-            with self._database.write() as connection:
-                present = head_of(connection, owner)
-                # Another process got here first, or the memories were re-indexed or erased meanwhile.
-                if present.epoch != head.epoch or queue.read_cursors(connection, owner).get(name, 0) != cursor:
-                    return True
-                if commit:
-                    with Writer(connection, present) as writer:
-                        commit(writer)
-                queue.move_cursor(connection, owner, name, changes[-1].sequence)
-                queue.hold(connection, owner, run.holder)
-        report = run.report(name)
-        report.processed += len(batch.numbers)
-        report.counts = dict(Counter(report.counts) + batch.counts)
-        turn.done.setdefault(name, Counter()).update(+batch.counts, processed=len(batch.numbers))
-        return True

@@ -46,12 +46,18 @@ class Step(ABC):
     batch_size: int = 256
     patience: ClassVar[int] = 1
     """How many changes the worker lets gather before it runs this step. `consolidate` never waits."""
+    feeds_backend: ClassVar[bool] = False
+    """Whether it only copies data to another system. Its failures are then outages, and nothing is set aside."""
 
     def __init__(self, services: Services) -> None:
         self.services = services
 
+    def wanted(self) -> bool:
+        """Say whether the settings call for the step at all."""
+        return True
+
     def available(self) -> bool:
-        """Say whether the step can run in this process now. Its work is kept for when it can."""
+        """Say whether the step can run in this process now. Its work is kept for the first process that can."""
         return True
 
     @abstractmethod

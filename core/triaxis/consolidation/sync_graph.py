@@ -11,6 +11,10 @@ class SyncGraph(Step):
     order = 910
     listens = frozenset({Change.LINKED})
     batch_size = 512
+    feeds_backend = True
+
+    def wanted(self) -> bool:
+        return self.services.part(GraphServer).is_configured
 
     def available(self) -> bool:
         server = self.services.part(GraphServer)

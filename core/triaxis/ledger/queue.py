@@ -4,20 +4,34 @@ import time
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
+from sqlalchemy import BigInteger, Connection, bindparam, case, delete, func, insert, null, or_, select, update
 
 from triaxis.ledger.owners import Head
 from triaxis.ledger.rows import Change
 from triaxis.ledger.schema.work import changes, cursors, jobs
 from triaxis.model.times import SECOND
 
-_LEASE = 30 * SECOND
-_LONGEST_BACKOFF = 600 * SECOND
-
-_ENQUEUE = update(jobs).where(
-    jobs.c.owner == bindparam("of"), or_(jobs.c.due_at.is_(None), jobs.c.due_at > bindparam("now"))
+_NOW = bindparam("now", type_=BigInteger)
+_REQUEST = update(jobs).values(due_at=func.coalesce(jobs.c.due_at, _NOW), requests=jobs.c.requests + 1)
+_ENQUEUE = _REQUEST.where(jobs.c.owner == bindparam("of"))
+_NEXT = select(jobs.c.owner).where(jobs.c.due_at <= _NOW, jobs.c.held_until < _NOW).order_by(jobs.c.due_at).limit(1)
+_LEASE = update(jobs).values(holder=bindparam("by"), held_until=bindparam("until"))
+_CLAIM = _LEASE.where(
+    jobs.c.owner == _NEXT.with_for_update(skip_locked=True).correlate(None).scalar_subquery()
+).returning(jobs.c.owner)
+_HOLD = _LEASE.where(jobs.c.owner == bindparam("of"), or_(jobs.c.holder == bindparam("by"), jobs.c.held_until < _NOW))
+_IS_HELD = (jobs.c.owner == bindparam("of")) & (jobs.c.holder == bindparam("by"))
+_RENEW = _LEASE.where(_IS_HELD)
+_RELEASE = (
+    update(jobs)
+    .where(_IS_HELD)
+    .values(holder=None, held_until=0, due_at=case((jobs.c.requests == bindparam("served"), null()), else_=_NOW))
 )
+
 _CURSORS = select(cursors.c.step, cursors.c.sequence).where(cursors.c.owner == bindparam("owner"))
+_MOVE = update(cursors).where(
+    cursors.c.owner == bindparam("of"), cursors.c.step == bindparam("name"), cursors.c.sequence == bindparam("old")
+)
 _CHANGES = (
     select(changes.c.sequence, changes.c.kind, changes.c.number)
     .where(changes.c.owner == bindparam("owner"), changes.c.sequence.between(bindparam("first"), bindparam("last")))
@@ -34,8 +48,8 @@ class Logged(NamedTuple):
     number: int
 
 
-def _now() -> int:
-    # Leases and retries run on real time, whatever clock the memories are read by.
+def now() -> int:
+    """Return the real time. Leases and retries run on it, whatever clock the memories are read by."""
     return time.time_ns() // 1000
 
 
@@ -57,11 +71,14 @@ def read_cursors(connection: Connection, owner: int) -> dict[str, int]:
     return {row.step: row.sequence for row in connection.execute(_CURSORS, {"owner": owner})}
 
 
-def move_cursor(connection: Connection, owner: int, step: str, sequence: int) -> None:
-    """Record a step's progress, in the transaction that holds its results."""
-    moved = update(cursors).where(cursors.c.owner == owner, cursors.c.step == step).values(sequence=sequence)
-    if not connection.execute(moved).rowcount:
-        connection.execute(insert(cursors).values(owner=owner, step=step, sequence=sequence))
+def move_cursor(connection: Connection, owner: int, step: str, old: int, new: int) -> bool:
+    """Record a step's progress, in the transaction that holds its results, unless the cursor has moved meanwhile."""
+    if connection.execute(_MOVE, {"of": owner, "name": step, "old": old, "sequence": new}).rowcount:
+        return True
+    if old or step in read_cursors(connection, owner):
+        return False
+    connection.execute(insert(cursors), {"owner": owner, "step": step, "sequence": new})
+    return True
 
 
 def unread_changes(connection: Connection, head: Head, step: str, kind: Change) -> list[int]:
@@ -74,40 +91,45 @@ def unread_changes(connection: Connection, head: Head, step: str, kind: Change) 
 def restart_steps(connection: Connection, steps: Collection[str]) -> None:
     """Make steps read every owner's changes again."""
     connection.execute(delete(cursors).where(cursors.c.step.in_(steps)))
-    connection.execute(update(jobs).values(due_at=_now(), attempts=0))
+    connection.execute(_REQUEST, {"now": now()})
 
 
 def enqueue(connection: Connection, owner: int) -> None:
-    """Mark an owner as having work. A pause after a failure ends, or one broken step would delay all the others."""
-    now = _now()
-    connection.execute(_ENQUEUE, {"of": owner, "now": now, "due_at": now})
+    """Mark an owner as having work."""
+    connection.execute(_ENQUEUE, {"of": owner, "now": now()})
 
 
-def due_owners(connection: Connection, limit: int) -> list[int]:
-    """Return the owners whose work has waited longest and is held by nobody."""
-    now = _now()
-    due = select(jobs.c.owner).where(jobs.c.due_at <= now, jobs.c.held_until < now)
-    return list(connection.scalars(due.order_by(jobs.c.due_at).limit(limit)))
+def has_due_job(connection: Connection) -> bool:
+    """Say whether `claim` is worth a write."""
+    return connection.scalar(_NEXT, {"now": now()}) is not None
 
 
-def hold(connection: Connection, owner: int, holder: str) -> bool:
-    """Take or renew the lease on a job. Leases only save effort: cursors are what keep work from counting twice."""
-    now = _now()
-    free = update(jobs).where(jobs.c.owner == owner, or_(jobs.c.holder == holder, jobs.c.held_until < now))
-    return bool(connection.execute(free.values(holder=holder, held_until=now + _LEASE)).rowcount)
+def claim(connection: Connection, holder: str, seconds: float) -> int | None:
+    """Lease the job that has waited longest, passing over rows that others have locked, and return its owner."""
+    owner: int | None = connection.scalar(_CLAIM, {"now": now(), **_lease(holder, seconds)})
+    return owner
 
 
-def release_all(connection: Connection, holder: str) -> None:
-    """Give back whatever a holder that is shutting down still has."""
-    connection.execute(update(jobs).where(jobs.c.due_at.is_not(None), jobs.c.holder == holder).values(held_until=0))
+def hold(connection: Connection, owner: int, holder: str, seconds: float) -> bool:
+    """Lease one owner's job if it is free. Leases only save effort: cursors keep work from counting twice."""
+    return bool(connection.execute(_HOLD, {"of": owner, "now": now(), **_lease(holder, seconds)}).rowcount)
 
 
-def release(connection: Connection, owner: int, holder: str, *, finished: bool, error: str | None) -> None:
-    """Give a job back: done, due again behind the others, or to be retried after a growing pause."""
-    held = (jobs.c.owner == owner) & (jobs.c.holder == holder)
-    attempts = (connection.scalar(select(jobs.c.attempts).where(held)) or 0) + 1 if error else 0
-    pause = min(SECOND * 2 ** min(attempts, 20), _LONGEST_BACKOFF) if error else 0
-    due_at = None if finished and not error else _now() + pause
-    connection.execute(
-        update(jobs).where(held).values(due_at=due_at, holder=None, held_until=0, attempts=attempts, error=error)
-    )
+def renew(connection: Connection, owner: int, holder: str, seconds: float) -> None:
+    """Make a lease end this long from now, if the holder still has it."""
+    connection.execute(_RENEW, {"of": owner, **_lease(holder, seconds)})
+
+
+def release(
+    connection: Connection, owner: int, holder: str, *, served: int | None, attempts: int, error: str | None
+) -> bool:
+    """Give a job back, and say whether the holder still had it.
+
+    It is done if `served` is the count of its requests, and otherwise due again behind the others.
+    """
+    values = {"of": owner, "by": holder, "now": now(), "served": served, "attempts": attempts, "error": error}
+    return bool(connection.execute(_RELEASE, values).rowcount)
+
+
+def _lease(holder: str, seconds: float) -> dict[str, object]:
+    return {"by": holder, "until": now() + int(seconds * SECOND)}

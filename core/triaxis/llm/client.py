@@ -61,13 +61,18 @@ class Llm:
             schema=orjson.dumps(schema.model_json_schema()).decode(),
         )
         try:
-            if time.monotonic() < self._resting_until:
-                raise LlmError(self._outage)
+            if trouble := self.trouble:
+                raise LlmError(trouble)
             with span(f"llm.{task}"):
                 return self._insist(prompt, orjson.dumps(data).decode(), schema, counts)
         except LlmError:
             counts["llm_failures"] += 1
             raise
+
+    @property
+    def trouble(self) -> str | None:
+        """Why requests are failing at once, if they are."""
+        return self._outage if time.monotonic() < self._resting_until else None
 
     def close(self) -> None:
         """Stop retrying, and release connections."""

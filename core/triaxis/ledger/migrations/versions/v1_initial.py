@@ -247,6 +247,22 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "holdups",
+        sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("step", sa.Text(), nullable=False),
+        sa.Column("sequence", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("since", sa.BigInteger(), nullable=False),
+        sa.Column("retry_at", sa.BigInteger(), nullable=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("faults", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("owner", "step", "sequence", name=op.f("holdups_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(
+        op.f("holdups_by_sequence_step_retry_at"), "holdups", ["sequence", "step", "retry_at"], unique=False
+    )
+    op.create_table(
         "item_namespaces",
         sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("path", sa.LargeBinary(), nullable=False),
@@ -287,6 +303,7 @@ def upgrade() -> None:
         "jobs",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("due_at", sa.BigInteger(), nullable=True),
+        sa.Column("requests", sa.BigInteger(), nullable=False),
         sa.Column("holder", sa.Text(), nullable=True),
         sa.Column("held_until", sa.BigInteger(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
