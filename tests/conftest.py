@@ -1,12 +1,16 @@
-"""Fixtures that open real stores in temporary folders."""
+"""Fixtures that open real stores in temporary folders, or with `--postgres`, in new schemas."""
 
+from collections import defaultdict
 from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.servers.postgres import running_postgres
 from tests.support import Clock, HashingEmbedder
 from triaxis import Memory
+from triaxis.front import base
+from triaxis.ledger.places import is_server, open_database
 
 # Examples share a test's fixtures, so property tests give each example its own user or folder.
 settings.register_profile(
@@ -19,6 +23,34 @@ settings.register_profile(
 settings.load_profile("triaxis")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="Keep the tests' stores on PostgreSQL.")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "folder_only: needs a store's files, so --postgres leaves it out")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("postgres"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("folder_only")])
+        items[:] = [item for item in items if not item.get_closest_marker("folder_only")]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def schemas_for_folders(pytestconfig):
+    """With `--postgres`, a test that names a folder of its own gets a schema in its place."""
+    places = defaultdict(lambda: running_postgres().place())
+
+    def open_on_server(place, settings):
+        return open_database(place if is_server(place) else places[str(place)], settings)
+
+    with pytest.MonkeyPatch.context() as patch:
+        if pytestconfig.getoption("postgres"):
+            patch.setattr(base, "open_database", open_on_server)
+        yield
+
+
 @pytest.fixture
 def clock():
     """The clock of every store that `open_memory` opens. It stands at noon on 15 June 2025, UTC."""
@@ -26,9 +58,9 @@ def clock():
 
 
 @pytest.fixture
-def folder(tmp_path):
-    """Where `open_memory` keeps its store."""
-    return tmp_path / "store"
+def folder(tmp_path, pytestconfig):
+    """Where `open_memory` keeps its store: a path, or with `--postgres` a URL."""
+    return running_postgres().place() if pytestconfig.getoption("postgres") else tmp_path / "store"
 
 
 @pytest.fixture

@@ -7,8 +7,9 @@ import pytest
 
 from tests.support import run_python
 from triaxis.ledger import strength as ledger
-from triaxis.ledger.database import Database
 from triaxis.ledger.memories import read_memories
+from triaxis.ledger.places import open_database
+from triaxis.settings import Settings
 from triaxis.strength.promotion import worth_promoting
 
 OWNER = 1
@@ -25,7 +26,7 @@ def sql(folder):
 
 @pytest.fixture
 def database(folder):
-    with closing(Database(folder, lock_seconds=5)) as database:
+    with closing(open_database(folder, Settings(lock_seconds=5))) as database:
         yield database
 
 

@@ -49,6 +49,8 @@ class ThreadEraser:
         """Delete the threads in `whole`, or all if it is `None`, and blank the copies in the others."""
         done = ErasedThreads()
         for name, key in sorted(self._find(sessions).items()):
+            if self._opener.hold(self._connection, name) != key:
+                continue  # It was deleted meanwhile.
             if whole is None or name in whole:
                 done.deleted.append(name)
                 is_shared = bool(self._owners(key) - {self._user_id})

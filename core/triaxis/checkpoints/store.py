@@ -206,6 +206,10 @@ class Checkpoints:
         """
         return ThreadEraser(connection, self._threads, self._ciphers.values(), user_id).erase(copies, sessions, whole)
 
+    def after_fork(self) -> None:
+        """In a child, start a new cache, since another of the parent's threads may have been changing this one."""
+        self._threads = Threads(self._database)
+
     def _remove(self, names: Iterable[str], unwanted: ColumnElement[bool] | None) -> None:
         with self._database.write() as connection:
             for name in sorted(names):

@@ -65,6 +65,11 @@ class Threads:
             connection.execute(delete(table).where(table.c.thread == row.key))
         connection.execute(delete(threads).where(threads.c.key == row.key))
 
+    def hold(self, connection: Connection, name: str) -> int | None:
+        """Keep other writers from a thread until this write transaction ends, and return its key if it exists."""
+        row = _LOCK.first(connection, _named(name))
+        return int(row.key) if row else None
+
     def restamp(self, connection: Connection, name: str) -> None:
         """Make every cache read a thread afresh, in the write transaction that changes its blobs."""
         row = _LOCK.first(connection, _named(name))

@@ -32,7 +32,6 @@ _ENCRYPTED = (
     "Some threads are encrypted or pickled, and copies there were found by message id only. Erase their sessions."
 )
 _LEDGER = "A long read kept the ledger's files from being cleared. The worker, `consolidate` or `compact` will do so."
-_VECTORS = "Vectors stay in the index's files until it is compacted, by the worker or by `compact`."
 
 
 class Eraser:
@@ -68,6 +67,8 @@ class Eraser:
             extent = self._find_extent(connection, owner)
             receipt = self._erase(connection, owner, extent)
         pending = receipt.pending | self._clear_up(owner, [row.number for row in extent.memories])
+        if (residue := self._services.database.residue) and not receipt.is_empty:
+            pending["ledger_server"] = residue
         return receipt.model_copy(update={"pending": pending})
 
     def _find_topics(self) -> Matches:
@@ -98,7 +99,7 @@ class Eraser:
             # With no memory to its name, a topic or a session may still be in the log of recalls.
             _weigh_again(connection, owner, erasure.erase(connection, owner, extent))
         if extent.memories:
-            self._services.indexing.note_erasure(connection)
+            self._services.indexing.note_erasure(connection, owner, [row.number for row in extent.memories])
         note_erasure(connection)
         receipt = Receipt(
             message_ids=[row.id for row in extent.messages],
@@ -138,8 +139,11 @@ class Eraser:
                 pending["ledger"] = _LEDGER
         except TriaxisError as error:
             pending["ledger"] = f"{describe(error)} The worker will try again to clear its files."
-        if services.indexing.remove(owner, numbers):
-            pending["vector_index"] = _VECTORS
+        try:
+            if left := services.indexing.remove(owner, numbers):
+                pending["vector_index"] = left
+        except TriaxisError as error:
+            pending["vector_index"] = f"{describe(error)} The worker will clear the index when it can."
         try:
             if (server := services.part(GraphServer)).is_configured:
                 server.reconcile()

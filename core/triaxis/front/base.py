@@ -6,7 +6,6 @@ import weakref
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from datetime import datetime
 from functools import wraps
-from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from pydantic import ValidationError
@@ -16,10 +15,12 @@ from triaxis.embedding.onnx import OnnxEmbedder
 from triaxis.embedding.service import Embeddings
 from triaxis.erasure.janitor import Janitor
 from triaxis.errors import ConfigurationError, LimitError
+from triaxis.front import forks
 from triaxis.indexing import Indexing
 from triaxis.ledger.database import Database
 from triaxis.ledger.owners import Head, find_head
-from triaxis.llm import open_llm
+from triaxis.ledger.places import open_database
+from triaxis.llm import Llm, open_llm
 from triaxis.model.checks import clean_text, identifier
 from triaxis.model.times import Clock, When, moment, system_clock
 from triaxis.privacy.guard import Guard
@@ -33,6 +34,8 @@ from triaxis.switches import check_switches
 P = ParamSpec("P")
 R = TypeVar("R")
 S = TypeVar("S")
+
+_inherited: list[object] = []
 
 
 def async_twin(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[S, P], Coroutine[Any, Any, R]]:
@@ -61,10 +64,10 @@ class Front:
         settings: Settings | Mapping[str, Any] | None = None,
         clock: Clock = system_clock,
     ) -> None:
-        """Open the store in a folder, creating it if need be.
+        """Open a store, creating it if need be.
 
         Args:
-            place: The folder.
+            place: A folder, or a `postgresql://` URL. Its `?schema=` names the store, by default `triaxis`.
             embedder: A LangChain, LlamaIndex or sentence-transformers model, or a function from texts to vectors.
                 The default runs locally.
             llm: An `Endpoint`, a LangChain or LlamaIndex model, or a function from instructions and data to text.
@@ -75,33 +78,23 @@ class Front:
             clock: The source of the present time.
 
         Raises:
-            StorageError: The folder cannot be used, or holds a store from a newer version.
+            StorageError: The place cannot be used, or holds a store from a newer version.
         """
         self.settings = settings = _read_settings(settings)
         if embedder is None:
             embedder = OnnxEmbedder(settings.embedding_model, file=settings.embedding_file)
         check_switches(settings.disabled)
-        model = open_llm(llm, settings)
-        database = Database(_folder(place), lock_seconds=settings.lock_seconds)
-        embeddings = Embeddings(embedder, database, patience=settings.embed_seconds)
-        self._services = Services(
-            settings=settings,
-            clock=lambda: moment(clock(), "the clock's time"),
-            database=database,
-            embeddings=embeddings,
-            indexing=Indexing(database, settings),
-            cache=WorkingSets(database, embeddings, budget=settings.cache_bytes),
-            llm=model,
-        )
+        self._embedder, self._llm = embedder, llm
         self._reranker = reranker
         self._spaces = spaces
-        self._has_written = False
-        self._worker = Worker(self._services)
-        self._finalizer = weakref.finalize(self, _shut_down, self._worker, self._services, 0.0)
-        self._guard = self._services.part(Guard)
-        self._services.part(Janitor)  # this process must clear what any process erases
-        if settings.worker:
-            self._worker.start()
+        model = open_llm(llm, settings)
+        database = open_database(place, settings)
+        indexing = Indexing(database, settings)
+        if not indexing.exists:
+            self.settings = settings.model_copy(update={"vector_index": None})
+        self._services = self._assemble(database, indexing, model, clock)
+        self._start()
+        forks.watch(self, database)
 
     def close(self) -> None:
         """Go on with background work for up to `Settings.drain_seconds`, then release everything."""
@@ -121,6 +114,43 @@ class Front:
 
     async def __aexit__(self, *error: object) -> None:
         await self.aclose()
+
+    def _assemble(self, database: Database, indexing: Indexing, llm: Llm | None, clock: Clock) -> Services:
+        embeddings = Embeddings(self._embedder, database, patience=self.settings.embed_seconds)
+        return Services(
+            settings=self.settings,
+            clock=lambda: moment(clock(), "the clock's time"),
+            database=database,
+            embeddings=embeddings,
+            indexing=indexing,
+            cache=WorkingSets(database, embeddings, budget=self.settings.cache_bytes),
+            llm=llm,
+        )
+
+    def _start(self) -> None:
+        self._has_written = False
+        self._worker = Worker(self._services)
+        self._finalizer = weakref.finalize(self, _shut_down, self._worker, self._services, 0.0)
+        self._guard = self._services.part(Guard)
+        self._services.part(Janitor)  # this process must clear what any process erases
+        if self.settings.worker:
+            self._worker.start()
+
+    def _after_fork(self) -> None:
+        """Replace the threads, locks, caches, buffers and connections that a child inherits."""
+        if not self._finalizer.detach():
+            return
+        services = self._services
+        services.database.after_fork()
+        services.indexing.after_fork()
+        fresh = self._assemble(services.database, services.indexing, open_llm(self._llm, self.settings), services.clock)
+        # The parent's parts are kept, since a client that is collected may say goodbye on the parent's connection.
+        _inherited.append(vars(services).copy())
+        # In place, because adapters hold on to these objects.
+        vars(services).update(vars(fresh))
+        for name in vars(self).keys() & {"checkpoints", "items"}:
+            getattr(self, name).after_fork()
+        self._start()
 
     def _head(self, user_id: str) -> Head | None:
         name = identifier(user_id, "user_id")
@@ -155,11 +185,3 @@ def _read_settings(given: Settings | Mapping[str, Any] | None) -> Settings:
     except ValidationError as error:
         problem = error.errors()[0]
         raise ConfigurationError(f"setting {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
-
-
-def _folder(place: object) -> Path:
-    if not isinstance(place, str | os.PathLike) or not (name := os.fspath(place)).strip() or "\0" in name:
-        raise ConfigurationError(f"A store's place must be the path of a folder, not {place!r}.")
-    if "://" in name or name == ":memory:":
-        raise ConfigurationError("A store's place must be a folder; database URLs are not supported.")
-    return Path(name).expanduser().absolute()

@@ -1,5 +1,6 @@
 """The indexes of recently searched prefixes, within a byte budget."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -7,23 +8,22 @@ from threading import Lock, Semaphore
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, select
 
 from triaxis.embedding.profile import EmbedderProfile
 from triaxis.items.index import Index
 from triaxis.items.paths import UNDER_PREFIX, WITH_PATHS, bounds
 from triaxis.items.ranking import Evidence, Query, combine
-from triaxis.ledger.database import Database
+from triaxis.ledger.database import Database, in_chunks
 from triaxis.ledger.schema.items import items, namespaces
 
 _PAGE = 500
-_STATE = select(func.sum(namespaces.c.size), func.max(namespaces.c.version)).where(UNDER_PREFIX)
+_STATE = select(namespaces.c.id, namespaces.c.version, namespaces.c.size).where(UNDER_PREFIX)
 _IDS = select(items.c.id).select_from(WITH_PATHS).where(UNDER_PREFIX)
-_CHANGED = (
-    _IDS.add_columns(items.c.namespace, items.c.generation, items.c.value, items.c.terms, items.c.vectors)
-    .where(namespaces.c.version > bindparam("seen"), items.c.version > bindparam("seen"))
-    .execution_options(yield_per=_PAGE)
-)
+_ALL = _IDS.add_columns(
+    items.c.namespace, items.c.generation, items.c.value, items.c.terms, items.c.vectors
+).execution_options(yield_per=_PAGE)
+_CHANGED = _ALL.where(items.c.namespace.in_(bindparam("spaces")), items.c.version > bindparam("seen"))
 
 
 class Indexes:
@@ -71,15 +71,21 @@ class Indexes:
 
     def _catch_up(self, snapshot: Connection, prefix: bytes, index: Index) -> bool:
         """Make the index current, unless it outgrows the budget."""
-        size, version = (int(number or 0) for number in snapshot.execute(_STATE, bounds(prefix)).one())
-        if version > index.version:
-            with snapshot.execute(_CHANGED, {**bounds(prefix), "seen": index.version}) as changed:
-                for page in changed.partitions():
-                    index.add(page)
-                    if index.nbytes > self._budget:
-                        return False
-            index.version = version
-        if len(index) != size:
+        # Writers to different namespaces commit in any order, so each namespace is followed on its own.
+        state = snapshot.execute(_STATE, bounds(prefix)).all()
+        behind = defaultdict(list)
+        for space, version, _ in state:
+            if (seen := index.versions.get(space, 0)) < version:
+                behind[seen].append(space)
+        index.versions = {space: version for space, version, _ in state}
+        for seen, spaces in behind.items():
+            for chunk in in_chunks(spaces):
+                with snapshot.execute(_CHANGED, {**bounds(prefix), "spaces": chunk, "seen": seen}) as changed:
+                    for page in changed.partitions():
+                        index.add(page)
+                        if index.nbytes > self._budget:
+                            return False
+        if len(index) != sum(size for _, _, size in state):
             index.keep_only(snapshot.scalars(_IDS, bounds(prefix)))
         return True
 
@@ -87,7 +93,7 @@ class Indexes:
 def _scan(snapshot: Connection, prefix: bytes, new_index: Callable[[], Index], query: Query) -> Evidence:
     """Search more items than the budget holds, a page at a time."""
     parts = [new_index().evidence(query)]
-    for page in snapshot.execute(_CHANGED, {**bounds(prefix), "seen": 0}).partitions():
+    for page in snapshot.execute(_ALL, bounds(prefix)).partitions():
         index = new_index()
         index.add(page)
         parts.append(index.evidence(query))

@@ -46,8 +46,8 @@ class Index:
 
     def __init__(self, generation: str | None, dimensions: int) -> None:
         self.generation = generation
-        self.version = 0
-        """The last change to the items that it reflects."""
+        self.versions: dict[int, int] = {}
+        """The last change that it reflects in each namespace."""
         self._row_of: dict[int, int] = {}
         self._columns = {name: np.zeros(0, kind) for name, kind in _COLUMNS.items()}
         self._values: list[bytes] = []
@@ -64,7 +64,7 @@ class Index:
     def nbytes(self) -> int:
         """An estimate of the memory in use."""
         parts: list[Any] = [self._vectors, *self._columns.values(), *self._fields.values()]
-        return self._object_bytes + sum(int(part.nbytes) for part in parts)
+        return self._object_bytes + _ROW_BYTES * len(self.versions) + sum(int(part.nbytes) for part in parts)
 
     @property
     def is_mostly_stale(self) -> bool:

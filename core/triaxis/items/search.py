@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import BigInteger, Connection, bindparam, select
 
 from triaxis.embedding.profile import EmbedderProfile
 from triaxis.embedding.service import stored_profile
@@ -33,8 +33,8 @@ _PAGE_OF_IDS = (
     .select_from(WITH_PATHS)
     .where(UNDER_PREFIX)
     .order_by(namespaces.c.id, items.c.id)
-    .limit(bindparam("limit"))
-    .offset(bindparam("offset"))
+    .limit(bindparam("limit", type_=BigInteger))
+    .offset(bindparam("offset", type_=BigInteger))
 )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, select
 
 from triaxis.errors import InvalidInputError
 from triaxis.items.backlog import Backlog
@@ -12,8 +12,7 @@ from triaxis.items.paths import UNDER_PREFIX, WITH_PATHS, bounds, to_namespace, 
 from triaxis.items.records import Item, Namespace, Put
 from triaxis.items.search import ROWS, Found, Searcher
 from triaxis.items.values import decode, to_text
-from triaxis.items.writing import draft, remove, to_key, write_drafts
-from triaxis.ledger.database import in_chunks
+from triaxis.items.writing import draft, remove, renew, to_key, write_drafts
 from triaxis.ledger.schema.items import items, namespaces
 from triaxis.model.checks import clean_text, identifier
 from triaxis.model.times import from_micros, to_micros
@@ -36,8 +35,8 @@ class Items:
     def __init__(self, services: Services) -> None:
         self._database = services.database
         self._clock = services.clock
-        self._backlog = Backlog(services)
-        self._searcher = Searcher(services, self._backlog)
+        self._services = services
+        self._start()
 
     @property
     def cached_bytes(self) -> int:
@@ -143,12 +142,18 @@ class Items:
         """
         return self._backlog.finish()
 
+    def after_fork(self) -> None:
+        """In a child, replace the caches and the thread, which are the parent's."""
+        self._start()
+
+    def _start(self) -> None:
+        self._backlog = Backlog(self._services)
+        self._searcher = Searcher(self._services, self._backlog)
+
     def _hand_out(self, found: Found, refresh: bool) -> list[Item]:
         if refresh and (mortal := [row.id for row, _ in found if row.ttl is not None]):
-            renew = update(items).values(expires=items.c.ttl + self._now())
             with self._database.write() as connection:
-                for chunk in in_chunks(mortal):
-                    connection.execute(renew.where(items.c.id.in_(chunk)))
+                renew(connection, mortal, self._now())
         return [_item(row, score) for row, score in found]
 
     def _now(self) -> int:

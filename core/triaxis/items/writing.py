@@ -1,25 +1,44 @@
-"""Every change to the item tables. Each keeps its namespaces' sizes and versions true, since caches rely on them."""
+"""Every change to the item tables. Each keeps its namespaces' sizes and versions true, since caches rely on them.
+
+A namespace is locked before its version is drawn, so its versions commit in order.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from itertools import islice
 from typing import Any, NamedTuple
+from zlib import crc32
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    ColumnElement,
+    Connection,
+    any_,
+    bindparam,
+    delete,
+    insert,
+    literal,
+    select,
+    update,
+)
 
 from triaxis.errors import InvalidInputError
-from triaxis.items.paths import to_path
+from triaxis.items.paths import WITH_PATHS, to_path
 from triaxis.items.records import Put
 from triaxis.items.values import encode, to_bytes
 from triaxis.language.passages import passages
 from triaxis.language.terms import terms
-from triaxis.ledger.info import read_info, write_info
+from triaxis.ledger.database import in_chunks
+from triaxis.ledger.item_numbers import draw
+from triaxis.ledger.locks import lock_names, needs_locks
 from triaxis.ledger.schema.items import items, namespaces
 from triaxis.model.checks import clean_text
 
-_SEQUENCE = "item_sequence"
+# A server has room for only some thousands of locks, so namespaces share this many.
+_LOCKS = 1024
 # Past this, a value's text is found by keyword alone, so that no one item holds up the embedder for minutes.
 _EMBEDDED_PASSAGES = 256
 _LONGEST_LIFE = timedelta(days=365_000)
@@ -80,7 +99,8 @@ def to_key(key: object) -> bytes:
 def write_drafts(connection: Connection, drafts: Sequence[Draft]) -> None:
     """Store and delete items. Of several drafts for one item, the last counts."""
     latest = {(path, key): columns for path, key, columns in drafts}
-    numbers = _draw(connection, len(latest))
+    _lock(connection, {path for path, _ in latest})
+    numbers = draw(connection, len(latest))
     spaces: dict[bytes, int] = {}
     growth: Counter[int] = Counter()
     for number, ((path, key), columns) in zip(numbers, latest.items(), strict=True):
@@ -90,22 +110,31 @@ def write_drafts(connection: Connection, drafts: Sequence[Draft]) -> None:
     _settle(connection, growth, numbers[-1])
 
 
-def write_vectors(connection: Connection, generation: str, embedded: Iterable[tuple[Any, bytes]]) -> None:
+def write_vectors(connection: Connection, generation: str, embedded: Sequence[tuple[Any, bytes]]) -> None:
     """Give rows their vectors, unless they were changed or deleted since they were read."""
-    [version] = _draw(connection, 1)
+    _hold(connection, items.c.id.in_([row.id for row, _ in embedded]))
+    [version] = draw(connection, 1)
     growth = {}
     for row, vectors in embedded:
         values = {"vectors": vectors, "generation": generation, "version": version}
-        connection.execute(_UNCHANGED, {"item": row.id, "seen": row.version, **values})
-        growth[row.namespace] = 0
-    _settle(connection, growth, version)
+        if connection.execute(_UNCHANGED, {"item": row.id, "seen": row.version, **values}).rowcount:
+            growth[row.namespace] = 0
+    if growth:
+        _settle(connection, growth, version)
+
+
+def renew(connection: Connection, ids: Sequence[int], now: int) -> None:
+    """Start items' times to live again."""
+    for chunk in in_chunks(ids):
+        held = _hold(connection, items.c.id.in_(chunk))
+        connection.execute(update(items).where(held).values(expires=items.c.ttl + now))
 
 
 def remove(connection: Connection, unwanted: ColumnElement[bool]) -> int:
     """Delete the items that meet a condition, and return how many there were."""
-    spaces = Counter(connection.scalars(delete(items).where(unwanted).returning(items.c.namespace)))
+    spaces = Counter(connection.scalars(delete(items).where(_hold(connection, unwanted)).returning(items.c.namespace)))
     if spaces:
-        _settle(connection, {space: -count for space, count in spaces.items()}, _draw(connection, 1)[0])
+        _settle(connection, {space: -count for space, count in spaces.items()}, draw(connection, 1)[0])
     return spaces.total()
 
 
@@ -134,7 +163,15 @@ def _settle(connection: Connection, growth: Mapping[int, int], version: int) -> 
         connection.execute(_DROP_IF_EMPTY, shrunk)
 
 
-def _draw(connection: Connection, count: int) -> range:
-    last = int(read_info(connection, _SEQUENCE) or 0)
-    write_info(connection, _SEQUENCE, str(last + count))
-    return range(last + 1, last + count + 1)
+def _hold(connection: Connection, chosen: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Lock the namespaces of the items that meet a condition, and return the condition narrowed to those."""
+    if not needs_locks(connection):
+        return chosen
+    used = select(namespaces.c.id, namespaces.c.path).select_from(WITH_PATHS).where(chosen).distinct()
+    paths = {row.id: row.path for row in connection.execute(used)}
+    _lock(connection, paths.values())
+    return chosen & (items.c.namespace == any_(literal(list(paths), ARRAY(BigInteger))))
+
+
+def _lock(connection: Connection, paths: Iterable[bytes]) -> None:
+    lock_names(connection, (f"namespace {crc32(path) % _LOCKS}" for path in paths))

@@ -3,6 +3,7 @@
 from sqlalchemy import Connection, delete, insert, select, update
 
 from triaxis.ledger.info import read_info, write_info
+from triaxis.ledger.locks import lock_owner, lock_store
 from triaxis.ledger.queue import enqueue, restart_steps
 from triaxis.ledger.rows import new_id
 from triaxis.ledger.schema.base import owners
@@ -58,6 +59,7 @@ def discard_copy(connection: Connection, owner: int) -> None:
 
 def discard_all_copies(connection: Connection) -> None:
     """Order the replacement of every copy."""
+    lock_store(connection)
     connection.execute(update(graph_copies).values(stamp=None))
     restart_steps(connection, [STEP])
 
@@ -68,5 +70,9 @@ def discarded_copies(connection: Connection) -> list[int]:
 
 
 def _set_stamp(connection: Connection, owner: int, stamp: str | None) -> None:
+    if owner == WHOLE_STORE:
+        lock_store(connection)
+    else:
+        lock_owner(connection, owner)
     connection.execute(delete(graph_copies).where(_copy.owner == owner))
     connection.execute(insert(graph_copies).values(owner=owner, stamp=stamp))

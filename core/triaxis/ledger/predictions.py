@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, insert, select, tuple_
 
 from triaxis.ledger.database import in_chunks
+from triaxis.ledger.locks import lock_owner
 from triaxis.ledger.memories import MEMORY_ROWS, OwnerQuery, read_sources
 from triaxis.ledger.rows import MemoryRow, Relation
 from triaxis.ledger.schema.memories import lineage, memories, messages
@@ -131,6 +132,7 @@ def read_servings(connection: Connection, owner: int) -> dict[int, int]:
 
 def write_servings(connection: Connection, owner: int, times_by_id: Mapping[str, int]) -> None:
     """Record when predictions were served, passing over any that have been erased since."""
+    lock_owner(connection, owner)
     for ids in in_chunks(list(times_by_id)):
         known = select(memories.c.number, memories.c.id).where(memories.c.owner == owner, memories.c.id.in_(ids))
         rows = [{"owner": owner, "number": number, "at": times_by_id[id]} for number, id in connection.execute(known)]

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, sel
 
 from triaxis.ledger.database import in_chunks
 from triaxis.ledger.listing import conditions
+from triaxis.ledger.locks import lock_owner
 from triaxis.ledger.memories import MEMORY_ROWS, OwnerQuery
 from triaxis.ledger.owners import Head
 from triaxis.ledger.rows import PASSAGE, MemoryRow, read_json
@@ -91,6 +92,7 @@ def most_used(
 
 def present_head(connection: Connection, owner: int) -> Head | None:
     """Return an owner's head, or `None` if they were erased."""
+    lock_owner(connection, owner)
     row = connection.execute(select(owners.c.sequence, owners.c.epoch).where(owners.c.key == owner)).first()
     return Head(owner, *row) if row else None
 
@@ -122,6 +124,7 @@ def drop_queries(connection: Connection, *, before: int) -> None:
 
 def find_recall(connection: Connection, owner: int, recall_id: str) -> LoggedRecall | None:
     """Return one of the owner's logged recalls."""
+    lock_owner(connection, owner)  # within a write, its verdicts are about to be changed
     return next(iter(_read_recalls(connection, recalls.c.owner == owner, recalls.c.id == recall_id)), None)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from sqlalchemy import Connection, delete, select, update
 
 from triaxis.arrays import Floats, Ints
+from triaxis.ledger.locks import lock_store
 from triaxis.ledger.memories import OwnerQuery
 from triaxis.ledger.rows import Change
 from triaxis.ledger.schema.base import owners
@@ -32,5 +33,6 @@ def write_vectors(writer: Writer, numbers: Sequence[int], matrix: Floats) -> Non
 
 def drop_all_vectors(connection: Connection) -> None:
     """Delete every vector, and make every cache start again."""
+    lock_store(connection)
     connection.execute(delete(vectors))
     connection.execute(update(owners).values(epoch=owners.c.epoch + 1))

@@ -9,6 +9,7 @@ from triaxis.settings.domains import DomainSettings
 from triaxis.settings.graph import GraphSettings
 from triaxis.settings.llm import LlmSettings
 from triaxis.settings.privacy import PrivacySettings
+from triaxis.settings.servers import ServerSettings
 from triaxis.settings.strength import StrengthSettings
 from triaxis.settings.work import WorkSettings
 
@@ -26,7 +27,14 @@ class Limits(BaseModel):
 
 
 class Settings(
-    BaseSettings, LlmSettings, StrengthSettings, GraphSettings, DomainSettings, PrivacySettings, WorkSettings
+    BaseSettings,
+    LlmSettings,
+    StrengthSettings,
+    GraphSettings,
+    DomainSettings,
+    PrivacySettings,
+    WorkSettings,
+    ServerSettings,
 ):
     """How a `Memory` behaves. A nested setting's variable has two underscores: `TRIAXIS_LIMITS__MESSAGE_CHARS`."""
 

@@ -1,6 +1,6 @@
 """What every table shares: the owners, and facts about the store itself. Times are microseconds since 1970, UTC."""
 
-from sqlalchemy import BigInteger, Column, Integer, MetaData, Table, Text, UniqueConstraint
+from sqlalchemy import BigInteger, Column, Index, Integer, MetaData, Table, Text, UniqueConstraint, text
 
 metadata = MetaData(
     naming_convention={
@@ -40,3 +40,9 @@ def owner_column() -> Column[int]:
 def number_column(name: str = "number") -> Column[int]:
     """Return a primary-key column that holds a number from the owner's sequence."""
     return Column(name, BigInteger, primary_key=True, autoincrement=False)
+
+
+def sparse_index(column: str, *, present: str | None = None) -> Index:
+    """Return an index of only the rows in which a column, by default its own, is not null."""
+    where = text(f"{present or column} IS NOT NULL")
+    return Index(None, column, sqlite_where=where, postgresql_where=where)

@@ -1,8 +1,8 @@
 """Tables for agent frameworks' checkpoints. Every row belongs to one thread, and threads share nothing."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, Table, Text, text
+from sqlalchemy import BigInteger, Boolean, Column, Integer, LargeBinary, Table, Text
 
-from triaxis.ledger.schema.base import metadata
+from triaxis.ledger.schema.base import metadata, sparse_index
 
 
 def _thread_column() -> Column[int]:
@@ -42,8 +42,8 @@ checkpoints = Table(
     Column("channels", LargeBinary, nullable=False),  # JSON: a digest, a transcript pointer, or null if replayed
     Column("metadata", LargeBinary, nullable=False),
     Column("body", LargeBinary, nullable=False),
-    Index(None, "run_id", sqlite_where=text("run_id IS NOT NULL")),
-    Index(None, "user_id", sqlite_where=text("user_id IS NOT NULL")),
+    sparse_index("run_id"),
+    sparse_index("user_id"),
 )
 
 writes = Table(

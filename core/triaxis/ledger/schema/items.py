@@ -1,8 +1,8 @@
 """Tables for key-value items. Namespaces and keys are bytes, so that no collation changes their order or equality."""
 
-from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, Table, Text, UniqueConstraint, text
+from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, Table, Text, UniqueConstraint
 
-from triaxis.ledger.schema.base import metadata
+from triaxis.ledger.schema.base import metadata, sparse_index
 
 namespaces = Table(
     "item_namespaces",
@@ -18,7 +18,7 @@ items = Table(
     "items",
     metadata,
     # Ids and versions come from one sequence, so an id is never reused and orders items by creation.
-    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False),
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
     Column("namespace", BigInteger, nullable=False),
     Column("key", LargeBinary, nullable=False),
     Column("version", BigInteger, nullable=False),
@@ -36,6 +36,6 @@ items = Table(
     Index(None, "namespace", "id"),
     Index(None, "namespace", "version"),
     Index(None, "generation"),
-    Index(None, "expires", sqlite_where=text("expires IS NOT NULL")),
-    Index(None, "user_id", sqlite_where=text("user_id IS NOT NULL")),
+    sparse_index("expires"),
+    sparse_index("user_id"),
 )

@@ -22,7 +22,7 @@ messages = Table(
     Column("expires", BigInteger),
     Column("metadata", Text),
     Column("text", Text, nullable=False),
-    Index(None, "id", "owner", "session"),
+    Index(None, "id", "owner"),  # with the session, a row could outgrow PostgreSQL's limit
     Index(None, "owner", "session", "number"),
     Index(None, "session", "digest"),
 )

@@ -1,8 +1,8 @@
 """Tables for use, feedback and the log of recalls."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, Table, Text
 
-from triaxis.ledger.schema.base import metadata, number_column, owner_column
+from triaxis.ledger.schema.base import metadata, number_column, owner_column, sparse_index
 
 # A memory that was never served has no row.
 usage = Table(
@@ -31,5 +31,5 @@ recalls = Table(
     Column("hits", Text, nullable=False),  # JSON: for each hit's id, whether it was relevant
     Column("verdicts", Text, nullable=False),  # JSON: for each judged hit's id, the outcome and the step it caused
     Column("answered", Boolean, nullable=False),  # whether the user's next message has been read
-    Index(None, "at", sqlite_where=text("query IS NOT NULL")),
+    sparse_index("at", present="query"),
 )

@@ -91,6 +91,7 @@ def upgrade() -> None:
         ["run_id"],
         unique=False,
         sqlite_where=sa.text("run_id IS NOT NULL"),
+        postgresql_where=sa.text("run_id IS NOT NULL"),
     )
     op.create_index(
         op.f("checkpoints_by_user_id"),
@@ -98,6 +99,7 @@ def upgrade() -> None:
         ["user_id"],
         unique=False,
         sqlite_where=sa.text("user_id IS NOT NULL"),
+        postgresql_where=sa.text("user_id IS NOT NULL"),
     )
     op.create_table(
         "cursors",
@@ -273,7 +275,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "items",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("namespace", sa.BigInteger(), nullable=False),
         sa.Column("key", sa.LargeBinary(), nullable=False),
         sa.Column("version", sa.BigInteger(), nullable=False),
@@ -291,13 +293,23 @@ def upgrade() -> None:
         sa.UniqueConstraint("namespace", "key", name=op.f("items_unique_namespace_key")),
     )
     op.create_index(
-        op.f("items_by_expires"), "items", ["expires"], unique=False, sqlite_where=sa.text("expires IS NOT NULL")
+        op.f("items_by_expires"),
+        "items",
+        ["expires"],
+        unique=False,
+        sqlite_where=sa.text("expires IS NOT NULL"),
+        postgresql_where=sa.text("expires IS NOT NULL"),
     )
     op.create_index(op.f("items_by_generation"), "items", ["generation"], unique=False)
     op.create_index(op.f("items_by_namespace_id"), "items", ["namespace", "id"], unique=False)
     op.create_index(op.f("items_by_namespace_version"), "items", ["namespace", "version"], unique=False)
     op.create_index(
-        op.f("items_by_user_id"), "items", ["user_id"], unique=False, sqlite_where=sa.text("user_id IS NOT NULL")
+        op.f("items_by_user_id"),
+        "items",
+        ["user_id"],
+        unique=False,
+        sqlite_where=sa.text("user_id IS NOT NULL"),
+        postgresql_where=sa.text("user_id IS NOT NULL"),
     )
     op.create_table(
         "jobs",
@@ -381,7 +393,7 @@ def upgrade() -> None:
         sa.Column("text", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("owner", "number", name=op.f("messages_pk")),
     )
-    op.create_index(op.f("messages_by_id_owner_session"), "messages", ["id", "owner", "session"], unique=False)
+    op.create_index(op.f("messages_by_id_owner"), "messages", ["id", "owner"], unique=False)
     op.create_index(op.f("messages_by_owner_session_number"), "messages", ["owner", "session", "number"], unique=False)
     op.create_index(op.f("messages_by_session_digest"), "messages", ["session", "digest"], unique=False)
     op.create_table(
@@ -460,7 +472,14 @@ def upgrade() -> None:
         sa.Column("answered", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("owner", "id", name=op.f("recalls_pk")),
     )
-    op.create_index(op.f("recalls_by_at"), "recalls", ["at"], unique=False, sqlite_where=sa.text("query IS NOT NULL"))
+    op.create_index(
+        op.f("recalls_by_at"),
+        "recalls",
+        ["at"],
+        unique=False,
+        sqlite_where=sa.text("query IS NOT NULL"),
+        postgresql_where=sa.text("query IS NOT NULL"),
+    )
     op.create_table(
         "routing_rules",
         sa.Column("owner", sa.Integer(), autoincrement=False, nullable=False),
