@@ -140,6 +140,7 @@ def test_metadata_that_holds_itself_is_refused(memory):
         memory.add("hello", user_id="ana", metadata=loop)
 
 
+@pytest.mark.folder_only
 def test_a_write_that_fails_at_its_last_step_leaves_nothing(memory, folder):
     memory.add("kept", user_id="ana")
     with closing(sqlite3.connect(folder / "ledger.sqlite3")) as database:
@@ -151,6 +152,7 @@ def test_a_write_that_fails_at_its_last_step_leaves_nothing(memory, folder):
     assert texts(archived(memory)) == texts(listed(memory)) == ["kept", "later"]
 
 
+@pytest.mark.folder_only
 def test_a_store_that_stays_locked_raises(open_memory, folder):
     memory = open_memory(lock_seconds=0.05)
     with closing(sqlite3.connect(folder / "ledger.sqlite3")) as database:
@@ -159,12 +161,14 @@ def test_a_store_that_stays_locked_raises(open_memory, folder):
             memory.add("hello", user_id="ana")
 
 
+@pytest.mark.folder_only
 def test_a_folder_that_cannot_be_written_is_named(open_memory, tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(StorageError, match=r"Cannot keep a store in .*file"):
         open_memory(tmp_path / "file" / "store")
 
 
+@pytest.mark.folder_only
 def test_a_damaged_ledger_is_named_and_left_alone(open_memory, folder):
     folder.mkdir()
     (folder / "ledger.sqlite3").write_text("not a database" * 100)
@@ -174,6 +178,7 @@ def test_a_damaged_ledger_is_named_and_left_alone(open_memory, folder):
 
 
 @pytest.mark.parametrize("place", ["", None, "a\0b", ":memory:"])
+@pytest.mark.folder_only
 def test_a_place_must_be_a_path(place):
     with pytest.raises(ConfigurationError, match="place"):
         Memory(place)

@@ -67,6 +67,7 @@ def paths(tmp_path_factory):
     ],
     ids=str,
 )
+@pytest.mark.folder_only
 def test_every_path_gives_the_same_hits(paths, path, options):
     for query in [*notes(4, seed=99), "word7 word8 on 5 March 2024"]:
         expected, found = (paths[name].recall(query, user_id="ana", limit=3, **options) for name in ("resident", path))
@@ -85,6 +86,7 @@ def test_the_relevant_hit_scores_higher_by_meaning_alone(open_memory, path):
     assert (best.text, best.score > second.score) == ("My puppy chews shoes", True)
 
 
+@pytest.mark.folder_only
 def test_chroma_holds_no_text(open_memory, folder):
     with open_memory() as memory:
         memory.add("plumtree", user_id="plumtree", session_id="plumtree", metadata={"plumtree": 1}, wait=True)
@@ -92,6 +94,7 @@ def test_chroma_holds_no_text(open_memory, folder):
     assert not any(b"plumtree" in file.read_bytes() for file in (folder / "chroma").rglob("*") if file.is_file())
 
 
+@pytest.mark.folder_only
 def test_an_owner_who_outgrows_a_shard_moves_with_all_their_vectors(open_memory, folder, monkeypatch):
     monkeypatch.setattr(shards, "SHARED_VECTORS_PER_OWNER", 20)
     with open_memory() as memory:
@@ -106,6 +109,7 @@ def test_an_owner_who_outgrows_a_shard_moves_with_all_their_vectors(open_memory,
 
 @settings(max_examples=4)
 @given(seed=st.integers(0, 99), lost=st.sampled_from(["", "chroma.sqlite3", "identity"]))
+@pytest.mark.folder_only
 def test_deleted_index_data_is_rebuilt_from_the_ledger(open_memory, tmp_path_factory, seed, lost):
     folder, said = tmp_path_factory.mktemp("lost"), notes(10, seed)
     with open_memory(folder, cache_bytes=0) as memory:
@@ -118,6 +122,7 @@ def test_deleted_index_data_is_rebuilt_from_the_ledger(open_memory, tmp_path_fac
         assert from_index(memory, said[0]) == indexed
 
 
+@pytest.mark.folder_only
 def test_a_second_process_shares_the_store_without_opening_chroma(open_memory, folder):
     memory = open_memory()
     memory.add("I keep bees", user_id="ana", wait=True)

@@ -32,6 +32,7 @@ def test_the_migrations_build_the_schema(memory):
     assert int(head) == migrations.FORMAT_VERSION
 
 
+@pytest.mark.folder_only
 def test_a_store_from_a_newer_version_is_refused(open_memory, folder):
     open_memory().close()
     with closing(sqlite3.connect(folder / "ledger.sqlite3")) as database, database:

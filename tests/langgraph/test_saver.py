@@ -105,6 +105,7 @@ async def test_conformance_suite_passes_in_full(saver):
     assert sum(result.tests_skipped for result in results) == 0
 
 
+@pytest.mark.folder_only
 def test_an_unchanged_document_is_stored_once(tmp_path):
     class State(TypedDict):
         document: str
@@ -143,12 +144,14 @@ async def test_async_calls_leave_the_event_loop_free(saver):
     assert [texts(graph, on(name)) for name in "abc"] == [["a", "A"], ["b", "B"], ["c", "C"]]
 
 
+@pytest.mark.folder_only
 def test_a_long_thread_is_far_smaller_than_under_sqlite_saver():
     costs = bench_saver(turns=200)
     assert costs["sqlite"].store_bytes > 25 * costs["triaxis"].store_bytes > 0
 
 
 @pytest.mark.parametrize("encrypted", [False, True])
+@pytest.mark.folder_only
 def test_growth_is_linear_across_restarts(tmp_path, encrypted):
     serde = EncryptedSerializer(Cipher()) if encrypted else None
     sizes = []
@@ -226,6 +229,7 @@ def test_state_survives_run_deletion_copy_and_prune(saver, state, durability):
 
 
 @every_channel
+@pytest.mark.folder_only
 def test_what_only_deleted_checkpoints_held_leaves_the_files(tmp_path, state):
     with Memory(tmp_path) as memory:
         graph = chat(saver := TriaxisSaver(memory), state)
@@ -286,6 +290,7 @@ def test_caches_follow_changes_made_through_another_connection(saver, tmp_path):
             assert there.get_state(on()).values == {"last": "first", "notes": ["kept"]}
 
 
+@pytest.mark.folder_only
 def test_a_blob_blanked_in_the_ledger_is_not_served_from_a_cache(saver, tmp_path):
     graph = chat(saver)
     graph.invoke({"messages": [HumanMessage("secret", id="m1")]}, on())
@@ -298,6 +303,7 @@ def test_a_blob_blanked_in_the_ledger_is_not_served_from_a_cache(saver, tmp_path
     assert texts(graph) == ["", "SECRET"]
 
 
+@pytest.mark.folder_only
 def test_owners_and_message_ids_are_recorded_and_secrets_are_not(tmp_path):
     with Memory(tmp_path) as memory:
         graph = chat(TriaxisSaver(memory))

@@ -151,6 +151,7 @@ def test_the_default_owner(namespace):
     assert owner_of(namespace) == "ana"
 
 
+@pytest.mark.folder_only
 def test_erasure_finds_one_users_items_and_leaves_no_bytes(memory, store, folder):
     users = ["li.wu@example.org", "li%2Ewu@example%2Eorg", "id:li", "li", "Li", "li%"]
     for user in users:
@@ -249,6 +250,7 @@ def test_the_budget_holds_and_does_not_change_results(open_memory):
     assert 0 < tight.items.cached_bytes <= 100_000 < roomy.items.cached_bytes
 
 
+@pytest.mark.folder_only
 def test_work_does_not_grow_with_other_namespaces(memory, store):
     def database_steps():
         store.put(NOTES, "0", {"text": "bees"})
