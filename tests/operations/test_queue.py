@@ -15,6 +15,7 @@ from triaxis.errors import LlmError
 from triaxis.extend import Step
 from triaxis.ledger import queue
 from triaxis.ledger.owners import head_of
+from triaxis.ledger.schema.memories import vectors
 
 
 @pytest.fixture
@@ -157,6 +158,17 @@ def test_a_step_that_fails_on_everything_is_set_aside_whole(open_store, install,
     poison.clear()
     assert (memory.consolidate().ok, seen) == (False, [])
     assert (memory.retry().ok, seen) == (True, said)
+
+
+def test_a_row_that_the_ledger_refuses_is_poison_and_no_outage(open_store, install):
+    class Careless(Step):
+        def run(self, batch):
+            return lambda writer: writer.insert(vectors, {"number": 0, "vector": None})
+
+    install(Careless)
+    memory = open_store(step_attempts=1)
+    memory.add("figs", user_id="ana", wait=True)
+    assert memory.health().queue.set_aside_count == 1
 
 
 def test_erasing_the_poison_clears_it(open_store, install):

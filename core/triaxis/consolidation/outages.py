@@ -30,7 +30,7 @@ def is_outage(step: Step, error: Exception) -> bool:
             return True
         return False
     if isinstance(error, StorageError):
-        return not isinstance(error.__cause__, IntegrityError | DataError)
+        return not isinstance(error.__context__, IntegrityError | DataError)
     return isinstance(error, LlmError | ConfigurationError | OSError | MemoryError)
 
 

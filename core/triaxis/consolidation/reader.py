@@ -64,7 +64,8 @@ class Reader:
             if is_outage(self._step, error):
                 raise
             with self._database.write() as connection:
-                self._set_aside(connection, head.owner, holdup.sequence, error)
+                if head_of(connection, head.owner).epoch == head.epoch and drop(connection):
+                    self._set_aside(connection, head.owner, holdup.sequence, error)
 
     def _read(self, head: Head, cursor: int, changes: Sequence[Logged], *, sift: bool) -> None:
         move = partial(self._move, owner=head.owner, old=cursor, new=changes[-1].sequence)

@@ -9,6 +9,7 @@ from triaxis.errors import EmbedderError, describe
 from triaxis.front.base import Front, async_twin
 from triaxis.ledger.audit import read_audit
 from triaxis.ledger.info import write_info
+from triaxis.ledger.locks import lock_store
 from triaxis.ledger.owners import all_owners
 from triaxis.ledger.queue import restart_steps
 from triaxis.ledger.vectors import drop_all_vectors
@@ -57,6 +58,7 @@ class Upkeep(Front):
             embeddings = self._services.embeddings
             profile = embeddings.measure()  # an embedder that does not work must not cost the old vectors
             with self._services.database.write() as connection:
+                lock_store(connection)
                 embeddings.adopt(connection, profile)
                 drop_all_vectors(connection)
                 write_info(connection, indexing.IDENTITY, "")

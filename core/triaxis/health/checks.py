@@ -98,7 +98,7 @@ def _vector_index(services: Services) -> Check:
         return Check(status="ok", detail=f"{name}, which only another process can use and check")
     if was_fed and not token():
         return Check(status="degraded", detail=_LOST)
-    return Check(status="ok", detail=name)
+    return Check(status="ok", detail=name if was_fed else f"{name}, which holds nothing yet and was not asked")
 
 
 def _graph_server(services: Services) -> Check:

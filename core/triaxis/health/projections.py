@@ -19,6 +19,7 @@ from triaxis.ledger.candidates import all_numbers
 from triaxis.ledger.database import in_chunks
 from triaxis.ledger.graph import LedgerGraph
 from triaxis.ledger.info import read_info, write_info
+from triaxis.ledger.locks import lock_store
 from triaxis.ledger.memories import read_memories
 from triaxis.ledger.owners import Head, head_of
 from triaxis.ledger.postings import Posting, postings_of, write_postings
@@ -139,9 +140,9 @@ class VectorIndex(Projection):
             _, sample = read_vectors(connection, owner, sorted(wanted)[:1])
         if not wanted:
             return Difference()
-        found = set(self._services.indexing.search(owner, sample[0], min(2 * len(stored), _MOST_LISTED)) or ())
         # Erased vectors stay until compaction, which is on its way.
         awaits_compaction = self._services.indexing.remove(owner, [])
+        found = set(self._services.indexing.search(owner, sample[0], min(2 * len(stored), _MOST_LISTED)) or ())
         with self._database.read() as connection:
             if (head, token) != (head_of(connection, owner), read_info(connection, indexing.IDENTITY)):
                 return Difference()  # it changed under the comparison
@@ -154,6 +155,7 @@ class VectorIndex(Projection):
     def mend(self, owner: int) -> None:
         """An index can only be emptied as a whole."""
         with self._database.write() as connection:
+            lock_store(connection)
             if read_info(connection, indexing.IDENTITY):
                 write_info(connection, indexing.IDENTITY, "")
                 restart_steps(connection, [self.step])

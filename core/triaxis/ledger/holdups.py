@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from triaxis.ledger import queue
+from triaxis.ledger.locks import lock_owner
 from triaxis.ledger.schema.work import holdups
 
 WHOLE_STEP = 0
@@ -64,6 +65,7 @@ def held_up_owners(connection: Connection) -> list[int]:
 
 def start_afresh(connection: Connection, owner: int) -> None:
     """Queue all of an owner's held-up work, as if it had never failed."""
+    lock_owner(connection, owner)
     connection.execute(delete(holdups).where(_row.owner == owner, _row.sequence == WHOLE_STEP))
     connection.execute(update(holdups).where(_row.owner == owner).values(retry_at=0))
     queue.enqueue(connection, owner)
