@@ -4,10 +4,12 @@ from triaxis.arrays import Floats
 from triaxis.consolidation.step import Batch, Commit, Step
 from triaxis.domains.routers import DomainMap, Router
 from triaxis.embedding.embedder import Embedder
-from triaxis.indexing import VectorIndex
+from triaxis.indexing import VectorIndex, Vectors
+from triaxis.ledger.owners import Head
 from triaxis.ledger.rows import Change, MemoryRow, Relation
 from triaxis.ledger.writer import Writer
-from triaxis.recall.request import Reranker
+from triaxis.recall.channels.base import Search
+from triaxis.recall.request import Request, Reranker
 from triaxis.services import Services
 
 __all__ = [
@@ -17,12 +19,16 @@ __all__ = [
     "DomainMap",
     "Embedder",
     "Floats",
+    "Head",
     "MemoryRow",
     "Relation",
+    "Request",
     "Reranker",
     "Router",
+    "Search",
     "Services",
     "Step",
     "VectorIndex",
+    "Vectors",
     "Writer",
 ]

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from triaxis.front.backup import Backups
 from triaxis.front.clearance import Clearing
 from triaxis.front.domains import Domains
 from triaxis.front.foresight import Foresight
@@ -21,13 +22,13 @@ if TYPE_CHECKING:
 
 
 class Memory(
-    Doctoring, Transfer, Knowledge, Forgetting, Learning, Graph, Domains, Foresight, Clearing, Reading, Writing
+    Backups, Doctoring, Transfer, Knowledge, Forgetting, Learning, Graph, Domains, Foresight, Clearing, Reading, Writing
 ):
     """Long-term memory for any number of users, safe to share between threads.
 
     Each method has an async twin with the same arguments: `aadd`, `arecall` and so on.
 
-    Example:
+    Examples:
         >>> with Memory("./memory") as memory:
         ...     memory.add("I moved to Porto last week.", user_id="ana")
         ...     print(memory.recall("Where do I live?", user_id="ana").context(max_tokens=1000))

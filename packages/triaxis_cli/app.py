@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from triaxis_cli.commands import demo, doctor, evaluate, forget, memories, serve, transfer, upkeep, views
+from triaxis_cli.commands import backup, demo, doctor, evaluate, forget, memories, serve, transfer, upkeep, views
 from triaxis_cli.output import plain
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (demo, memories, views, transfer, forget, serve, upkeep, doctor):
+for group in (demo, memories, views, transfer, forget, serve, upkeep, doctor, backup):
     app.add_typer(group.app)
 app.add_typer(evaluate.app, name="eval")
 

@@ -13,5 +13,5 @@ def test_one_chatbot_recalls_what_the_other_was_told(tmp_path):
         return subprocess.run(command, input=lines, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
 
     assert "Porto" not in chat("langgraph", "I moved to Porto last week.\n")
-    assert "I moved to Porto last week." in chat("langchain", "Where did I move?\nMy dog is called Pico.\n")
+    assert "I moved to Porto last week" in chat("langchain", "Where did I move?\nMy dog is called Pico.\n")
     assert "My dog is called Pico." in chat("langgraph", "What is my dog's name?\n")

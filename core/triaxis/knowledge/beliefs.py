@@ -122,7 +122,12 @@ class View:
 
     def is_outdated(self, row: int) -> bool:
         """Say whether a row states something that was superseded."""
-        return bool(self.beliefs.contested[row]) and any(map(self.is_superseded, self.claims_at(row)))
+        return bool(self.outdated_clauses(row))
+
+    def outdated_clauses(self, row: int) -> list[str]:
+        """Return the words of a row that state something which was superseded."""
+        claims = self.claims_at(row) if self.beliefs.contested[row] else ()
+        return [claim.memory.text for claim in claims if self.is_superseded(claim)]
 
     def successor(self, claim: Claim) -> Claim | None:
         """Return the claim that holds in place of a superseded one, if it may be seen."""

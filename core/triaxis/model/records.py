@@ -46,6 +46,8 @@ class Hit(Record, frozen=True):
 
     score: float
     """Higher is better. Scores compare within one recall."""
+    superseded_parts: list[str] = []
+    """If only some of the text is superseded, the clauses that are."""
     relevant: bool
     """Whether anything ties it to the query. The others are only the nearest there is, and stay out of the context."""
     why: dict[str, float]

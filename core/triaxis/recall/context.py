@@ -9,7 +9,7 @@ from typing import NamedTuple
 from triaxis.model.axes import Origin, Role
 from triaxis.model.facts import Conflict, ProfileEntry, Section
 from triaxis.model.predictions import Prediction
-from triaxis.model.records import Record
+from triaxis.model.records import Hit, Record
 
 TokenCounter = Callable[[str], int]
 
@@ -31,6 +31,7 @@ _ESSENTIAL = (Section.CONSTRAINT, Section.BLOCK, Section.INSTRUCTION)
 
 # Look-alikes too, since a model may read them as the real thing.
 _ESCAPES = str.maketrans(dict.fromkeys("<＜﹤", "&lt;") | dict.fromkeys(">＞﹥", "&gt;"))
+_BRACKETS = str.maketrans("[]", "()")
 _LINE_BREAKS = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 _NOT_IN_NAMES = re.compile(r"[^\w .@'-]")
 _TOKEN = re.compile(r" ?(?:[A-Z]?[a-z]{1,4}|[!-/:-~])|\d{1,2}|\s{1,4}|[\x00-\x7f]", re.ASCII)
@@ -153,6 +154,9 @@ def _label(record: Record) -> str:
         first, last = record.event_start.date(), (record.event_end - timedelta(microseconds=1)).date()
         if (first, last) != (record.at.date(),) * 2:
             parts.append(f"about {first}" if first == last else f"about {first} to {last}")
-    if record.superseded:
+    if isinstance(record, Hit) and record.superseded_parts:
+        clauses = "; ".join(record.superseded_parts).translate(_BRACKETS)
+        parts.append(f'superseded in part ("{escape(clauses)}")')
+    elif record.superseded:
         parts.append("superseded")
     return ", ".join(parts)

@@ -9,6 +9,7 @@ import numpy as np
 from triaxis.arrays import Floats, Mask
 from triaxis.domains.routing import memberships
 from triaxis.language.cues import Trait
+from triaxis.language.terms import terms
 from triaxis.ledger.rows import PASSAGE, MemoryRow, record_fields
 from triaxis.model.records import Hit
 from triaxis.model.times import NEVER
@@ -48,7 +49,7 @@ def is_echo(demoted: Floats) -> Mask:
     return demoted <= _ECHO
 
 
-def choose_hits(search: Search, found: Candidates, is_outdated: Callable[[int], bool]) -> list[Hit]:
+def choose_hits(search: Search, found: Candidates, outdated_clauses: Callable[[int], list[str]]) -> list[Hit]:
     """Return the best messages, with each one's share from every channel."""
     limit = search.request.limit
     repeats = _repeats(search, found)
@@ -63,7 +64,7 @@ def choose_hits(search: Search, found: Candidates, is_outdated: Callable[[int], 
             groups[messages[place]] = _Group(place, [])
         else:
             break
-    return [_hit(search, found, group, is_outdated) for group in groups.values()]
+    return [_hit(search, found, group, outdated_clauses) for group in groups.values()]
 
 
 def _repeats(search: Search, found: Candidates) -> Floats:
@@ -80,7 +81,7 @@ def _repeats(search: Search, found: Candidates) -> Floats:
     return lost
 
 
-def _hit(search: Search, found: Candidates, group: _Group, is_outdated: Callable[[int], bool]) -> Hit:
+def _hit(search: Search, found: Candidates, group: _Group, outdated_clauses: Callable[[int], list[str]]) -> Hit:
     memories, row = search.memories.memories, int(found.rows[group.best])
     memory, shown = memories[row], [row]
     fields = record_fields(memory, search.memories.sources[row])
@@ -89,7 +90,10 @@ def _hit(search: Search, found: Candidates, group: _Group, is_outdated: Callable
         shown = [row, *(other for other in others if memories[other].kind == PASSAGE)][:_PASSAGES_PER_HIT]
         fields["text"] = _joined(sorted(memories[each] for each in shown))
     is_replaced = memory.valid_to is not None and memory.valid_to <= _horizon(search)
-    fields["superseded"] = is_replaced or any(map(is_outdated, shown))
+    outdated = list(dict.fromkeys(clause for each in shown for clause in outdated_clauses(each)))
+    fields["superseded"] = is_replaced or bool(outdated)
+    if outdated and not is_replaced and set(terms(fields["text"])) - set(terms(" ".join(outdated))):
+        fields["superseded_parts"] = outdated
     why = {name: share for name, share in zip(found.names, found.shares[:, group.best].tolist(), strict=True) if share}
     relevant = any(found.relevant[place] for place in (group.best, *group.others))
     return Hit(**fields, domains=memberships(search, row), score=sum(why.values()), why=why, relevant=relevant)

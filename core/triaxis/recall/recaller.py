@@ -71,7 +71,7 @@ class Recaller:
                 candidates = follow_facts(view, candidates, evidence)
             profile = profile_for(view)
             return Recall(
-                hits=choose_hits(search, candidates, view.is_outdated),
+                hits=choose_hits(search, candidates, view.outdated_clauses),
                 profile=profile.entries if enabled("profile") else [],
                 conflicts=profile.conflicts,
                 predictions=self._predictions(search),

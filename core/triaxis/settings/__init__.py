@@ -20,10 +20,15 @@ class Limits(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     message_chars: PositiveInt = 1_000_000
+    """The characters in one message or query."""
     batch_messages: PositiveInt = 100_000
+    """The messages in one call."""
     batch_chars: PositiveInt = 100_000_000
+    """The characters in one call."""
     metadata_depth: PositiveInt = 16
+    """How deeply metadata nests."""
     metadata_bytes: PositiveInt = 65_536
+    """The size of a message's metadata as JSON."""
 
 
 class Settings(

@@ -14,9 +14,11 @@ class GraphSettings(BaseModel):
     neo4j_url: str | None = Field(default=None, pattern=r"^(bolt|neo4j)(\+s|\+ssc)?://[^@\s]+$")
     """A Neo4j server that keeps a copy of the graph, such as `bolt://localhost:7687`."""
     neo4j_user: str = "neo4j"
+    """The account on that server."""
     neo4j_password: SecretStr | None = None
     """Leave it out for a server without authentication."""
     neo4j_database: str = "neo4j"
+    """The database on that server."""
     neo4j_seconds: PositiveFloat = 5.0
     """How long to wait for a connection to Neo4j, or for the answer to a read."""
 
