@@ -98,6 +98,7 @@ def test_after_a_move_no_write_can_be_left_in_the_folder(open_memory, postgres, 
     moved = open_memory(place)
     assert contents(moved) == contents(straggler)
     assert list(moved.forget(user_id="ana", everything=True).pending) == ["ledger_server"]
+    assert straggler.recall("Ghent", user_id="ana").hits  # which leaves something in its buffers
     straggler.backup(tmp_path / "undone")
     assert open_memory(tmp_path / "undone").add("back again", user_id="ana").stored
 

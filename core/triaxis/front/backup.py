@@ -1,12 +1,12 @@
 """`backup` and `move`."""
 
 import os
-from contextlib import closing
+from contextlib import closing, suppress
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from triaxis.errors import InvalidInputError
+from triaxis.errors import InvalidInputError, StorageError
 from triaxis.front.base import Front, async_twin
 from triaxis.indexing import disown_index
 from triaxis.ledger import copying
@@ -40,7 +40,8 @@ class Backups(Front):
             StorageError: The copy failed, and the place holds no data.
         """
         with span("backup"):
-            self._services.flush()
+            with suppress(StorageError):  # A store that is full, or was moved, can still be read.
+                self._services.flush()
             with self._services.database.snapshot() as source:
                 return self._copy(source, place)
 
