@@ -4,13 +4,14 @@ import { get } from "../api.js";
 import { h, svg } from "../dom.js";
 import { HEIGHT, WIDTH, canvas, choice, separate } from "../drawing.js";
 import { clipped, counted } from "../format.js";
-import { badge, empty, panel, region } from "../parts.js";
+import { badge, button, empty, panel, region } from "../parts.js";
 import { recordRow } from "../records.js";
 
 const SHARE_OF_CANVAS = 0.36;
 const LARGEST_RADIUS = 110;
 const SMALLEST_RADIUS = 9;
-const SMALLEST_LABELLED = 24;
+const SMALLEST_LABELLED = 15;
+const MOST_LISTED = 40;
 
 export default {
   title: "Domains",
@@ -28,7 +29,11 @@ async function map() {
   );
   const picture = canvas("Map of the domains", bubbles);
   bubbles[0].choose();
-  return h("div.columns", h("div.panel", picture), panel("Typical memories", details));
+  const chips = domains
+    .slice(0, MOST_LISTED)
+    .map(({ label }, index) => button(clipped(label, 40), bubbles[index].choose, "outline"));
+  const overview = h("div.stack", h("div.panel", picture), panel("Largest", h("div.chips", chips)));
+  return h("div.columns", overview, panel("Typical memories", details));
 }
 
 function circles(domains) {
@@ -48,7 +53,7 @@ function circles(domains) {
 }
 
 function bubble({ x, y, r, label, size, state }, index, onChoose) {
-  const fontSize = Math.min(16, Math.max(10, r / 4));
+  const fontSize = Math.min(16, Math.max(8.5, r / 4));
   const lines = r < SMALLEST_LABELLED ? [] : label.split(", ").slice(0, Math.floor(r / fontSize));
   const line = (text, place) =>
     svg(
