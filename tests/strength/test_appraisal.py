@@ -92,7 +92,7 @@ def test_surprise_does_not_depend_on_batches(memory):
 
 
 def test_expectations_let_go_of_what_left_the_window():
-    expected = surprise.Expectations(["zeppelin", *["tea"] * surprise.WINDOW])
+    expected = surprise.Expectations(["zeppelin", *["tea"] * surprise.WINDOW], coming=["zeppelin"])
     assert expected.surprise("zeppelin") == pytest.approx(surprise.MOST_SURPRISE, abs=1e-3)
 
 

@@ -42,7 +42,8 @@ class Appraise(Step):
 
     def _rate(self, owner: int, rows: list[MemoryRow]) -> dict[int, dict[str, float]]:
         with self.services.database.read() as connection:
-            expected = Expectations(latest_terms(connection, owner, before=rows[0].number, limit=WINDOW))
+            earlier = latest_terms(connection, owner, before=rows[0].number, limit=WINDOW)
+        expected = Expectations(earlier, coming=(row.terms for row in rows))
         ratings = {}
         for row in rows:
             rating = ratings[row.number] = appraise(row.text, row.traits, row.role)._asdict()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from triaxis.arrays import Floats, Ints
+from triaxis.arrays import Floats, Ints, dots
 from triaxis.ledger.domains import NOWHERE, PLACES, Placements
 
 LEAST_AFFINITY = 0.2
@@ -46,7 +46,7 @@ class Atlas:
         """Return the affinity of one vector, or of each in a matrix, to each domain."""
         if not len(self):
             return np.zeros((*vectors.shape[:-1], 0), np.float32)
-        return closeness(vectors @ self.centroids.T, self.floor) / self._lengths
+        return closeness(dots(vectors[..., None, :], self.centroids), self.floor) / self._lengths
 
     def likeness(self, centroids: Floats) -> Floats:
         """Return how alike other centroids are to each domain's, from 0 for unrelated to 1 for the same."""

@@ -9,7 +9,7 @@ from itertools import count
 
 import numpy as np
 
-from triaxis.arrays import Floats, Ints
+from triaxis.arrays import Floats, Ints, dots
 from triaxis.domains.atlas import Atlas, closeness
 from triaxis.ledger.domains import NOWHERE
 
@@ -140,7 +140,7 @@ class LifeCycle:
         for _ in range(_REFINEMENTS):
             if side.any() and not side.all():
                 one, other = vectors[side].mean(axis=0), vectors[~side].mean(axis=0)
-                side = (vectors - (one + other) / 2) @ (one - other) > 0
+                side = dots(vectors - (one + other) / 2, one - other) > 0
         return sorted((vectors[side], vectors[~side]), key=len, reverse=True)
 
     def _merge(self) -> None:
@@ -176,7 +176,7 @@ class LifeCycle:
 
     def _distances(self, members: Ints) -> Floats:
         vectors = self._vectors[members]
-        return np.maximum(1 - closeness(vectors @ vectors.T, self._floor), 0)
+        return np.maximum(1 - closeness(dots(vectors[:, None], vectors), self._floor), 0)
 
     def _likeness(self, one: Floats, other: Floats) -> float:
         """Compare two groups without each text's likeness to itself, which makes small groups look distinct."""
@@ -191,7 +191,7 @@ class LifeCycle:
 
 def _gap(one: Floats, other: Floats) -> float:
     axis = one.mean(axis=0) - other.mean(axis=0)
-    along = one @ axis, other @ axis
+    along = dots(one, axis), dots(other, axis)
     both = np.concatenate(along)
     within = sum(len(places) * places.var() for places in along)
     return float(1 - within / (len(both) * both.var())) if both.var() else 0.0

@@ -4,20 +4,22 @@ In a table, each line of a pattern is one alternative, and `{name}` stands for t
 A rule's `after` is what all of its lines begin with.
 """
 
-from dataclasses import dataclass
+import re
+from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any
 
 import regex
 
+from triaxis.facts.clues import clue_to
 from triaxis.language.tables import tables
 
 Pattern = regex.Pattern[str]
 
-_REFERENCE = regex.compile(r"\{([a-z_]+)\}")
+_REFERENCE = re.compile(r"\{([a-z_]+)\}")
+_GROUP = re.compile(r"\(\?P<(\w+)>")
 
 
-@dataclass(frozen=True, slots=True)
 class Rule:
     """A form of predicate. Its groups are named after the slots that they fill, or `topic` or `replaces`.
 
@@ -28,55 +30,71 @@ class Rule:
         loose: It fits almost anything, so the clause must name its own subject.
     """
 
-    pattern: Pattern
-    bare: bool = False
-    negates: bool = False
-    change: bool = False
-    loose: bool = False
+    def __init__(self, entry: dict[str, Any], compile_: Callable[[str], Pattern]) -> None:
+        flags = entry.get("flags", ())
+        self.bare, self.negates, self.change, self.loose = (f in flags for f in ("bare", "negates", "change", "loose"))
+        self._compile = compile_
+        self._after: str = entry.get("after", "")
+        self._opening = compile_(self._after)
+        self._lines: list[str] = entry["match"].strip().splitlines()
+        self._groups = list(dict.fromkeys(_GROUP.findall(entry["match"])))
+        self._patterns: list[Pattern | None] = [None] * len(self._lines)
+
+    def match(self, form: str) -> dict[str, str] | None:
+        """Return the groups that the first fitting line fills, or `None` if no line fits."""
+        if self._opening.match(form):
+            for place, compiled in enumerate(self._patterns):
+                if (pattern := compiled or self._wake(place, form)) and (match := pattern.match(form)):
+                    found = match.groupdict()
+                    return {name: found[name] for name in self._groups if found.get(name)}
+        return None
+
+    def _wake(self, place: int, form: str) -> Pattern | None:
+        """Compiling every line takes a second, so each waits for a form that has its words."""
+        if clue_to(line := self._lines[place]).search(form):
+            self._patterns[place] = self._compile(f"{self._after}(?:{line}){{end}}")
+        return self._patterns[place]
 
 
 class Grammar:
     """One language's patterns. Indexing gives an entry of `[words]`."""
 
     def __init__(self, table: dict[str, Any]) -> None:
+        self._table = table
         self._words: dict[str, str] = table["words"] | {
             group: "\n".join(table[group].values()) for group in ("people", "animals")
         }
-        self._compiled: dict[str, Pattern] = {}
-        self.relations = self._named(table["people"] | table["animals"])
-        self.markers = self._named(table["markers"])
-        self.kinds = self._named(table["kinds"])
-        self.covers = {
-            slot: [(self._compile(broad), self._compile(narrow)) for broad, narrow in pairs]
-            for slot, pairs in table["covers"].items()
-        }
-        self._rules: list[dict[str, Any]] = table["rules"]
+        self._compile = cache(lambda source: regex.compile(self._expand(source), regex.IGNORECASE))
+
+    def __getitem__(self, name: str) -> Pattern:
+        return self._compile(self._words[name])
 
     @cached_property
     def rules(self) -> list[Rule]:
         """The forms of predicate, in the order in which they are tried."""
-        return [
-            Rule(
-                self._compile(f"{rule.get('after', '')}(?:{rule['match'].strip()}){{end}}"),
-                **dict.fromkeys(rule.get("flags", ()), True),
-            )
-            for rule in self._rules
-        ]
-
-    def __getitem__(self, name: str) -> Pattern:
-        if name not in self._compiled:
-            self._compiled[name] = self._compile(self._words[name])
-        return self._compiled[name]
+        return [Rule(entry, self._compile) for entry in self._table["rules"]]
 
     def relation(self, words: str) -> str | None:
         """Return the English name of the relative or pet that the words stand for."""
-        return next((name for name, pattern in self.relations.items() if pattern.fullmatch(words)), None)
+        kin = self._table["people"] | self._table["animals"]
+        return next((name for name, source in kin.items() if self._compile(source).fullmatch(words)), None)
 
-    def _named(self, entries: dict[str, str]) -> dict[str, Pattern]:
-        return {name: self._compile(source) for name, source in entries.items()}
+    def marker(self, auxiliaries: str) -> str | None:
+        """Return, in one spelling, the auxiliary that the rules must see."""
+        markers = self._table["markers"].items()
+        return next((name for name, source in markers if self._compile(source).search(auxiliaries)), None)
 
-    def _compile(self, source: str) -> Pattern:
-        return regex.compile(self._expand(source), regex.IGNORECASE)
+    def kind(self, slot: str, value: str) -> str | None:
+        """Name the set of rivals that a value belongs to."""
+        for name, source in self._table["kinds"].items():
+            if name.startswith(f"{slot}_") and self._compile(source).search(value):
+                return str(name.removeprefix(f"{slot}_"))
+        return None
+
+    def covers(self, slot: str, broad: str, narrow: str) -> bool:
+        """Tell whether one value may be a broader word for another."""
+        pairs = self._table["covers"].get(slot, ())
+        return any(self._compile(one).search(broad) and self._compile(other).search(narrow) for one, other in pairs)
 
     def _expand(self, source: str) -> str:
         alternatives = "|".join(source.strip("\n").splitlines())

@@ -1,5 +1,7 @@
 """Separate what users write themselves from what they paste, quote or act out."""
 
+import re
+
 import regex
 
 from triaxis.facts.grammar import grammars
@@ -16,6 +18,9 @@ _QUOTATION = regex.compile(
       | (?<![a-zA-Z0-9])['‘](?=\w)(?:[^'’\n]|['’](?=[a-z])){1,400}+['’]""",
     regex.VERBOSE,
 )
+# Most messages have none of the marks that these need, and looking for the marks is much faster.
+_BLOCK_MARK = re.compile(r'[`~"<>#/{}=;]|-- ')
+_QUOTATION_MARK = re.compile(r"""["“「『«`'‘]""")
 _LONGEST_TITLE = 40
 
 
@@ -24,11 +29,12 @@ def own_words(text: str) -> str:
 
     Nothing marks the end of pasted text or role-play, so all that follows its introduction is left out.
     """
-    text = _BLOCK.sub("\n", text)
+    if _BLOCK_MARK.search(text):
+        text = _BLOCK.sub("\n", text)
     for grammar in grammars():
         if grammar["borrowing"].search(text) and (borrowed := grammar["borrowed"].search(text)):
             text = text[: borrowed.start()]
-    return _QUOTATION.sub(_keep_title, text)
+    return _QUOTATION.sub(_keep_title, text) if _QUOTATION_MARK.search(text) else text
 
 
 def _keep_title(quotation: regex.Match[str]) -> str:

@@ -132,11 +132,7 @@ def _second_value(earlier: Statement, later: Statement, old: frozenset[str], new
 
 def _covers(slot: Slot, first: str, second: str) -> bool:
     """Tell whether one value may be a broader word for the other: "Spain" and "Valencia", "doctor" and "surgeon"."""
-    return any(
-        broad.search(one) and narrow.search(other)
-        for one, other in ((first, second), (second, first))
-        for broad, narrow in grammar(language_for(one)).covers.get(slot, ())
-    )
+    return any(grammar(language_for(one)).covers(slot, one, other) for one, other in ((first, second), (second, first)))
 
 
 def _says(entry: str, text: str) -> bool:

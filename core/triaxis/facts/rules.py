@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-import regex
-
 from triaxis.facts.clauses import Clause, asserted_clauses
 from triaxis.facts.grammar import Grammar, Rule, grammar, grammars
 from triaxis.facts.statements import SELF, Slot, Statement
@@ -63,25 +61,24 @@ def _apply_rules(clause: Clause, words: Grammar) -> Iterator[Statement]:
     """Split the predicate into its auxiliaries and the rest, and apply the first rule that fits the rest."""
     rest = words["auxiliaries"].sub("", clause.predicate, count=1)
     auxiliaries = clause.predicate.removesuffix(rest)
-    marker = next((f"{name} " for name, pattern in words.markers.items() if pattern.search(auxiliaries)), "")
+    marker = words.marker(auxiliaries)
     named = clause.subject and not clause.implied
     # Terse writing drops the copula with the subject: "allergic to nuts".
-    forms = [marker + rest] if marker or named else [rest, f"be {rest}"]
+    forms = [f"{marker} {rest}"] if marker else [rest] if named else [rest, f"be {rest}"]
     plain = named and not words["episodic"].search(clause.text)
     usable = (rule for rule in words.rules if (plain if rule.loose else rule.bare or clause.subject))
     for rule, form in product(usable, forms):
-        if match := rule.pattern.match(form):
-            yield from _statements(clause, rule, match, auxiliaries, words)
+        if (groups := rule.match(form)) is not None:
+            yield from _statements(clause, rule, groups, auxiliaries, words)
             return
 
 
 def _statements(
-    clause: Clause, rule: Rule, match: regex.Match[str], auxiliaries: str, words: Grammar
+    clause: Clause, rule: Rule, groups: dict[str, str], auxiliaries: str, words: Grammar
 ) -> Iterator[Statement]:
     denied = bool(words["negation"].search(auxiliaries))
     if denied and (rule.negates or rule.change):
         return  # "I don't hate it" and "I haven't moved" settle nothing
-    groups = {name: text for name, text in match.groupdict().items() if text}
     topic, replaces = (_trim(groups.pop(name, ""), words).lower() for name in ("topic", "replaces"))
     change = (rule.change or bool(words["change"].search(clause.text))) and not words["addition"].search(clause.text)
     for name, phrase in groups.items():
@@ -126,8 +123,4 @@ def _kin_slot(clause: Clause, words: Grammar) -> Slot:
 
 def _kind(value: str, slot: Slot) -> str:
     """Name the set of rivals that a value belongs to. Product names are the same in every language."""
-    kinds = (kind for known in grammars() for kind in known.kinds.items())
-    prefix = f"{slot}_"
-    return next(
-        (name.removeprefix(prefix) for name, kind in kinds if name.startswith(prefix) and kind.search(value)), ""
-    )
+    return next((kind for words in grammars() if (kind := words.kind(slot, value))), "")

@@ -180,12 +180,12 @@ class Lexicon:
 
 def lexicon_for(text: str) -> Lexicon:
     """Return the lexicon for a text's script. Other languages with spaces get names and concepts from the English."""
-    return _lexicons()[text.isascii() or not _UNSPACED.search(text)]
+    return _lexicon(spaced=text.isascii() or not _UNSPACED.search(text))
 
 
 @cache
-def _lexicons() -> dict[bool, Lexicon]:
-    return {table["spaced"]: Lexicon(table) for table in tables("graph").values()}
+def _lexicon(*, spaced: bool) -> Lexicon:
+    return Lexicon(next(table for table in tables("graph").values() if table["spaced"] == spaced))
 
 
 def _keys(words: str) -> frozenset[str]:

@@ -7,6 +7,8 @@ _INDEXES = text("""
     FROM sqlite_master AS t, pragma_index_list(t.name) AS i WHERE t.type = 'table'
 """)
 _ROWS = 1_000_000
+# Only the memories that were served have usage, so a join of the two should start from it.
+_FEWER_ROWS = {"usage": 10_000}
 # Columns that many rows share. Any other is taken to narrow a search to a handful.
 _BROAD = {"owner": 10, "kind": 4, "relation": 2, "session": 100}
 _HANDFUL = 5
@@ -21,15 +23,15 @@ def describe_indexes(connection: Connection) -> None:
     connection.exec_driver_sql("ANALYZE sqlite_master")
     connection.exec_driver_sql("DELETE FROM sqlite_stat1")
     rows = [
-        (table, index, " ".join(map(str, _rows_left(columns.split(","), unique=unique))))
+        (table, index, " ".join(map(str, _rows_left(table, columns.split(","), unique=unique))))
         for table, index, unique, columns in connection.execute(_INDEXES).all()
     ]
     connection.exec_driver_sql("INSERT INTO sqlite_stat1 VALUES (?, ?, ?)", rows)
     connection.exec_driver_sql("ANALYZE sqlite_master")  # makes the planner read them
 
 
-def _rows_left(columns: list[str], *, unique: bool) -> list[int]:
-    left = [_ROWS]
+def _rows_left(table: str, columns: list[str], *, unique: bool) -> list[int]:
+    left = [_FEWER_ROWS.get(table, _ROWS)]
     for column in columns:
         left.append(max(left[-1] // _BROAD[column], 1) if column in _BROAD else min(left[-1], _HANDFUL))
     return [*left[:-1], 1] if unique else left

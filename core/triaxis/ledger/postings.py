@@ -25,8 +25,7 @@ def postings_of(rows: Iterable[MemoryRow]) -> list[Posting]:
 
 def write_postings(writer: Writer, entries: Iterable[Posting]) -> None:
     """Store postings."""
-    for entry in entries:
-        writer.insert(postings, dict(zip(_FIELDS, entry, strict=True)))
+    writer.insert_rows(postings, _FIELDS, entries)
 
 
 def read_postings(connection: Connection, owner: int, terms: Sequence[str]) -> list[Posting]:

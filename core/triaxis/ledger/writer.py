@@ -13,6 +13,7 @@ from triaxis.ledger.schema.base import owners
 from triaxis.ledger.schema.memories import lineage, memories, messages
 from triaxis.ledger.schema.work import changes
 
+_CHANGE = ("sequence", "kind", "number")
 _ADVANCE = update(owners).where(owners.c.key == bindparam("owner"))
 _UPDATE = update(memories).where(memories.c.owner == bindparam("of"), memories.c.number == bindparam("which"))
 
@@ -24,7 +25,7 @@ class Writer:
         self.connection = connection
         self.owner = head.owner
         self._started_at = self._sequence = head.sequence
-        self._pending: dict[Table, list[dict[str, Any]]] = {}
+        self._pending: dict[tuple[Table, tuple[str, ...]], list[tuple[Any, ...]]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -44,22 +45,27 @@ class Writer:
 
     def insert(self, table: Table, values: Mapping[str, Any]) -> None:
         """Add a row for this owner."""
-        self._pending.setdefault(table, []).append({**values, "owner": self.owner})
+        self.insert_rows(table, tuple(values), [values.values()])
+
+    def insert_rows(self, table: Table, columns: tuple[str, ...], rows: Iterable[Iterable[Any]]) -> None:
+        """Add rows for this owner, each with a value for each of these columns."""
+        if owned := [(self.owner, *row) for row in rows]:
+            self._pending.setdefault((table, columns), []).extend(owned)
 
     def archive(self, message: MessageRow) -> None:
         """Append a message to the archive."""
-        self.insert(messages, message._asdict())
+        self.insert_rows(messages, MessageRow._fields, [message])
 
     def add(self, memory: MemoryRow, *, sources: Iterable[int]) -> None:
         """Store a memory whose number came from `next_number`, with the numbers of the messages it rests on."""
-        self.insert(memories, memory._asdict())
-        self.insert(changes, {"sequence": memory.number, "kind": Change.ADDED, "number": memory.number})
+        self.insert_rows(memories, MemoryRow._fields, [memory])
+        self.insert_rows(changes, _CHANGE, [(memory.number, Change.ADDED, memory.number)])
         for source in sources:
             self.link(memory.number, Relation.SOURCE, source)
 
     def link(self, child: int, relation: Relation, parent: int) -> None:
         """Record a derivation."""
-        self.insert(lineage, {"child": child, "relation": relation, "parent": parent})
+        self.insert_rows(lineage, ("child", "relation", "parent"), [(child, relation, parent)])
 
     def update(self, values_by_number: Mapping[int, Mapping[str, Any]]) -> None:
         """Set the same columns of several memories. A memory's text and place never change."""
@@ -72,11 +78,26 @@ class Writer:
 
     def log(self, kind: Change, numbers: Sequence[int]) -> None:
         """Tell caches and steps that memories changed."""
-        for number in numbers:
-            self.insert(changes, {"sequence": self.next_number(), "kind": kind, "number": number})
+        self.insert_rows(changes, _CHANGE, [(self.next_number(), kind, number) for number in numbers])
 
     def flush(self) -> None:
         """Send the gathered inserts, so that reads in this transaction see them."""
-        for table, rows in self._pending.items():
-            self.connection.execute(insert(table), rows)
+        for (table, columns), rows in self._pending.items():
+            _insert_many(self.connection, table, ("owner", *columns), rows)
         self._pending.clear()
+
+
+def _insert_many(connection: Connection, table: Table, names: tuple[str, ...], rows: list[tuple[Any, ...]]) -> None:
+    """On SQLite, convert values column by column and hand them to the driver, since SQLAlchemy goes row by row."""
+    dialect = connection.dialect
+    if dialect.name != "sqlite":
+        connection.execute(insert(table), [dict(zip(names, row, strict=True)) for row in rows])
+        return
+    converters = (table.c[name].type.dialect_impl(dialect).bind_processor(dialect) for name in names)
+    columns = (
+        map(convert, column) if convert else column
+        for convert, column in zip(converters, zip(*rows, strict=True), strict=True)
+    )
+    quoted, marks = ", ".join(f'"{name}"' for name in names), ", ".join("?" * len(names))
+    statement = f'INSERT INTO "{table.name}" ({quoted}) VALUES ({marks})'
+    connection.exec_driver_sql(statement, list(zip(*columns, strict=True)))

@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 import regex
 
-from triaxis.arrays import Floats, with_room
+from triaxis.arrays import Floats, dots, with_room
 from triaxis.embedding.profile import Reading
 from triaxis.facts.grammar import grammar, language_for
 from triaxis.language.terms import terms
@@ -150,7 +150,7 @@ class PhraseIndex(Generic[T]):
         places = {place for key in phrase.concepts | phrase.terms for place in self._places.get(key, ())}
         closeness = None
         if vector is not None and len(self.vectors):
-            closeness = (self.vectors[: len(self._entries)] @ vector - floor) / (1 - floor)
+            closeness = (dots(self.vectors[: len(self._entries)], vector) - floor) / (1 - floor)
             places.update(np.flatnonzero(closeness >= _CLOSE / lenience).tolist())
         found: dict[T, float] = {}
         for place in sorted(places):

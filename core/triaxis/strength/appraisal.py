@@ -40,8 +40,8 @@ class _Lexicon:
 
     def __init__(self, table: dict[str, Any]) -> None:
         self._boundary = table["boundary"]
-        self.script, self.negated, self.unreal, self.intensified, self.lifeless, self.suffered = (
-            re.compile(table[name]) for name in ("script", "negated", "unreal", "intensified", "lifeless", "suffered")
+        self.negated, self.unreal, self.intensified, self.lifeless, self.suffered = (
+            re.compile(table[name]) for name in ("negated", "unreal", "intensified", "lifeless", "suffered")
         )
         self.small_talk, self.life_events, self.notable, self.painful, self.illnesses = (
             self._any_of(table[name]) for name in ("small_talk", "life_events", "notable", "painful", "illnesses")
@@ -138,9 +138,9 @@ def _follows(pattern: re.Pattern[str], match: re.Match[str]) -> bool:
 
 
 def _lexicons_for(text: str) -> list[_Lexicon]:
-    return [lexicon for lexicon in _lexicons() if lexicon.script.search(text)]
+    return [_lexicon(code) for code, table in tables("appraisal").items() if re.search(table["script"], text)]
 
 
 @cache
-def _lexicons() -> list[_Lexicon]:
-    return [_Lexicon(table) for table in tables("appraisal").values()]
+def _lexicon(language: str) -> _Lexicon:
+    return _Lexicon(tables("appraisal")[language])

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from triaxis.arrays import Floats
+from triaxis.arrays import Floats, dots
 from triaxis.embedding.profile import EmbedderProfile
 from triaxis.language.cues import Trait
 from triaxis.language.terms import language_of
@@ -63,12 +63,13 @@ class Repeats:
         """Return a group, its example first, for each thing that recurs in `new` and is like none of `examples`."""
         is_example = np.zeros(len(self._rows), bool)
         is_example[self._places(examples)] = True
-        groups, places = [], self._places(new)
-        for place, cosines in zip(places, self._vectors[places] @ self._vectors.T, strict=True):
+        groups = []
+        for place in self._places(new):
+            cosines = dots(self._vectors, self._vectors[place])
             if np.count_nonzero(cosines >= _threshold(self._lowest_floor)) < _DAYS:
                 continue
             if not self._like(place, cosines * is_example) and (group := self._group(place, cosines)):
-                if not self._like(group[0], self._vectors @ self._vectors[group[0]] * is_example):
+                if not self._like(group[0], dots(self._vectors, self._vectors[group[0]]) * is_example):
                     groups.append([self._rows[member] for member in group])
                 is_example[group[0]] = True
         return groups

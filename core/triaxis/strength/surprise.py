@@ -3,6 +3,7 @@
 import math
 from collections import Counter, deque
 from collections.abc import Iterable
+from itertools import chain
 
 WINDOW = 1000
 """How many earlier passages count. A window costs the same for any size of store, and leaves no trace to erase."""
@@ -13,12 +14,11 @@ MOST_SURPRISE = math.log(2 * (WINDOW + 1))
 class Expectations:
     """For each term, the chance that a passage holds it."""
 
-    def __init__(self, earlier: Iterable[str]) -> None:
-        """Start from earlier passages' `terms` columns, oldest first."""
-        self._passages: deque[set[str]] = deque()
-        self._holding: Counter[str] = Counter()
-        for terms in earlier:
-            self.learn(terms)
+    def __init__(self, earlier: Iterable[str], *, coming: Iterable[str]) -> None:
+        """Start from earlier passages' `terms` columns, oldest first. Only the terms of those `coming` are counted."""
+        counted = set(chain.from_iterable(map(str.split, coming)))
+        self._passages = deque((tuple(counted.intersection(terms.split())) for terms in earlier), WINDOW)
+        self._holding = Counter(chain.from_iterable(self._passages))
 
     def surprise(self, terms: str) -> float:
         """Return the mean of −log p over a memory's terms, in nats. Half a count is added, so p is never 0."""
@@ -29,7 +29,7 @@ class Expectations:
 
     def learn(self, terms: str) -> None:
         """Take in the next passage."""
-        self._passages.append(distinct := set(terms.split()))
+        if len(self._passages) == WINDOW:
+            self._holding.subtract(self._passages[0])
+        self._passages.append(distinct := tuple(set(terms.split())))
         self._holding.update(distinct)
-        if len(self._passages) > WINDOW:
-            self._holding.subtract(self._passages.popleft())
