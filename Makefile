@@ -2,13 +2,13 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
 
-.PHONY: demo test lint floors constraints
+.PHONY: demo test lint docs floors bench constraints
 
 demo: .venv/installed
 	$(BIN)/triaxis demo
 
 test: .venv/installed
-	$(BIN)/pytest -n auto --dist loadgroup
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadgroup
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -16,8 +16,17 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: .venv/installed
+	$(BIN)/mkdocs build --strict --quiet
+
 floors: .venv/installed
 	$(BIN)/triaxis eval recall $(DATA) --check
+
+# mem0's pins clash with ours, so the peers get an environment of their own. See docs/figures.md for what they need.
+bench: $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(PYTHON) .venv/bench
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/bench --editable ".[all]" --group bench
+	.venv/bench/bin/triaxis eval bench $(DATA) --chart docs/speed.png
 
 constraints: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --universal --python-version 3.11 \

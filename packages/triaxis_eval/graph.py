@@ -10,24 +10,10 @@ from typing import Any
 
 from triaxis import Memory
 from triaxis_eval.corpus import conversation
-from triaxis_eval.datasets import RECALL_SETS, History, ingest, read_set
+from triaxis_eval.datasets import History, ingest, read_set
 
 _QUIET = {"worker": False, "drain_seconds": 0}
 _OFF = {"disabled": ["graph"]}
-
-
-def ablation(data: Path, embedder: object | None = None) -> dict[str, dict[str, float]]:
-    """Return recall@10 by set and kind of question, with the channel `on` and `off` under the same weights."""
-    figures: dict[str, dict[str, float]] = {"on": {}, "off": {}}
-    for name in RECALL_SETS:
-        histories = read_set(data, name)
-        with TemporaryDirectory() as folder:
-            with _open(folder, embedder, {}) as memory:
-                ingest(memory, histories)
-            for state, settings in (("on", {}), ("off", _OFF)):
-                with _open(folder, embedder, settings) as memory:
-                    figures[state] |= _recall(memory, name, histories)
-    return figures
 
 
 def on_neo4j(data: Path, server: Mapping[str, Any], embedder: object | None = None) -> dict[str, float]:

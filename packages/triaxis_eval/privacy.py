@@ -11,9 +11,7 @@ from statistics import fmean, median
 from tempfile import TemporaryDirectory
 
 from triaxis import Memory, Settings
-from triaxis_eval.corpus import conversation
 from triaxis_eval.datasets import RECALL_SETS, read_set
-from triaxis_eval.saved_vectors import SavedVectors
 from triaxis_presidio import PresidioDetector
 
 Timer = Callable[[], float]
@@ -60,16 +58,6 @@ def detection_cost(folder: Path, *, count: int = 2000, timer: Timer = time.perf_
         ]
     on, off = (1000 * median(column) for column in zip(*times, strict=True))
     return {"with_ms": on, "without_ms": off, "added_ms": on - off}
-
-
-def erasure_cost(folder: Path, *, size: int = 100_000, timer: Timer = time.perf_counter) -> dict[str, float]:
-    """Return the seconds that it takes to erase one message of a consolidated store, over nine messages."""
-    messages = conversation(folder, size)
-    with TemporaryDirectory() as place, Memory(place, embedder=SavedVectors(), settings=_QUIET) as memory:
-        memory.add(messages, user_id="user", wait=True)
-        chosen = messages[size // 10 :: size // 10]
-        times = [_seconds(partial(memory.forget, user_id="user", ids=[message["id"]]), timer) for message in chosen]
-    return {"median_s": median(times), "slowest_s": max(times)}
 
 
 def _seconds(call: Callable[[], object], timer: Timer) -> float:

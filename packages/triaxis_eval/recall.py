@@ -14,7 +14,10 @@ from triaxis_eval.formats import read_histories
 from triaxis_eval.saved_vectors import SavedVectors
 
 LIMIT = 10
-_PARTS = ("vector", "keyword", "time", "graph", "routing", "prospective")
+_PARTS = {
+    **{channel: {channel} for channel in ("vector", "keyword", "time", "graph", "routing", "prospective", "facts")},
+    "strength": {"decay", "tact", "feedback", "reflection"},
+}
 FLOORS = {"locomo": 0.80, "prefeval": 0.92, "lifebench-zh": 0.55, "longmemeval-pooled": 0.88}
 
 
@@ -65,12 +68,17 @@ def ablate(data: Path) -> dict[str, dict[str, object]]:
     figures: dict[str, dict[str, object]] = defaultdict(dict)
     for name, histories in read_sets(data).items():
         with stored(histories) as memory:
-            figures["everything on"][name] = score(memory, histories).recall
-            for part in _PARTS:
-                settings = {"disabled": {part}, "worker": False}
+            figures["everything on"] |= _headline(name, score(memory, histories))
+            for part, names in _PARTS.items():
+                settings = {"disabled": names, "worker": False}
                 with Memory(memory.services.database.folder, embedder=SavedVectors(), settings=settings) as without:
-                    figures[f"without {part}"][name] = score(without, histories).recall
+                    figures[f"without {part}"] |= _headline(name, score(without, histories))
     return figures
+
+
+def _headline(name: str, found: Score) -> dict[str, object]:
+    """LoCoMo's first category needs several memories, which is what the graph is for."""
+    return {name: found.recall} | {kind: share for kind, share in found.by_kind.items() if kind == "category-1"}
 
 
 def _share_in(context: str, evidence: list[str]) -> float:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import Connection, bindparam, delete, exists, func, select
+from sqlalchemy import Connection, bindparam, delete, func, select
 
 from triaxis.graph.store import Claim, Link, MemoryNode, Mention, Perception
 from triaxis.ledger.database import in_chunks
@@ -136,6 +136,8 @@ def erase(connection: Connection, owner: int, numbers: Sequence[int]) -> None:
         for table in (perceptions, mentions, claims, links):
             connection.execute(delete(table).where(table.c.owner == owner, table.c.number.in_(chunk)))
         connection.execute(delete(links).where(links.c.owner == owner, links.c.earlier.in_(chunk)))
-    mentioned = exists().where(mentions.c.owner == owner, mentions.c.entity == entity_vectors.c.entity)
+    # Naming only an indexed column keeps SQLite from scanning the owner's mentions for each entity.
+    same = (mentions.c.owner == owner) & (mentions.c.entity == entity_vectors.c.entity)
+    mentioned = select(mentions.c.entity).where(same).exists()
     connection.execute(delete(entity_vectors).where(entity_vectors.c.owner == owner, ~mentioned))
     discard_copy(connection, owner)

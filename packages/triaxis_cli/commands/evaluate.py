@@ -27,6 +27,18 @@ class Part(StrEnum):
     LANGGRAPH = "langgraph"
 
 
+class Feature(StrEnum):
+    """The features that have figures of their own."""
+
+    FACTS = "facts"
+    GRAPH = "graph"
+    DOMAINS = "domains"
+    DOMAINS_AT_SCALE = "domains-at-scale"
+    PREDICTIONS = "predictions"
+    PRIVACY = "privacy"
+    SCALING = "scaling"
+
+
 @app.command()
 def recall(
     data: Data,
@@ -50,6 +62,14 @@ def ablate(data: Data, json: Json = False) -> None:
     from triaxis_eval.recall import ablate
 
     _show({"recall@10": ablate(data)}, json=json)
+
+
+@app.command()
+def feature(name: Feature, data: Folder, json: Json = False) -> None:
+    """Measure one feature, on and off where that applies."""
+    from triaxis_eval.features import FEATURES
+
+    _show(FEATURES[name](data), json=json)
 
 
 @app.command()
@@ -98,5 +118,12 @@ def _show(tables: Mapping[str, Mapping[str, Mapping[str, object]]], *, json: boo
         return
     for title, figures in tables.items():
         columns = list(dict.fromkeys(column for row in figures.values() for column in row))
-        print_table([title, *columns], [[name, *map(row.get, columns)] for name, row in figures.items()])
+        print_table(
+            [title, *columns],
+            [[name, *(_rounded(row.get(column)) for column in columns)] for name, row in figures.items()],
+        )
         typer.echo()
+
+
+def _rounded(value: object) -> object:
+    return round(value, 3) if isinstance(value, float) else value

@@ -11,7 +11,7 @@ from time import perf_counter
 
 from triaxis import Memory, OnnxEmbedder
 from triaxis_eval.bench.peers import USER, Message, Peer, Triaxis, loaded
-from triaxis_eval.bench.timing import Figures, race, time_once
+from triaxis_eval.bench.timing import Figures, race, summary, time_once
 from triaxis_eval.corpus import conversation, queries
 
 _QUERIES = 220
@@ -47,10 +47,13 @@ def at_size(data: Path, size: int) -> dict[str, Figures]:
         ours.memory.consolidate()
         ours.memory.close()
         start = _cold_start(ours.folder)
+        with Memory(ours.folder, embedder=ours.embeddings) as memory:
+            erasures = [time_once(lambda id: memory.forget(user_id=USER, ids=[id]), f"m{n * 60}") for n in range(7)]
     return {
         f"recall, {size:,}": recalls,
         f"add, {size:,}": writes,
         f"chat turn, {size:,}": turns,
+        f"forget, {size:,}": {"Triaxis": summary(erasures)},
         f"new process, {size:,}": start,
     }
 
