@@ -16,6 +16,8 @@ DEFAULT_FILE = Path.home() / ".cache" / "triaxis" / "vectors.sqlite3"
 class SavedVectors:
     """The default embedder, with its documents' vectors saved in a file. Queries are always embedded afresh."""
 
+    is_local = True
+
     def __init__(self, file: Path = DEFAULT_FILE) -> None:
         self._embedder = OnnxEmbedder()
         self._file = file

@@ -32,6 +32,9 @@ class OnnxEmbedder:
         file: The ONNX file within it.
     """
 
+    is_local = True
+    """It runs in this process, so its calls need no time limit."""
+
     def __init__(self, model: str = "Xenova/all-MiniLM-L6-v2", *, file: str = "onnx/model_quantized.onnx") -> None:
         self.name = model
         self._file = file

@@ -32,6 +32,7 @@ class Embeddings:
     def __init__(self, source: object, database: Database, *, patience: float) -> None:
         self._embedder = as_embedder(source)
         self._name = name_of(source)
+        self._is_local = getattr(source, "is_local", False) is True
         self._database = database
         self._patience = patience
         self._profile: EmbedderProfile | None = None
@@ -117,6 +118,10 @@ class Embeddings:
             future.set_exception(error)
         deadline = time.monotonic() + self._patience
         return lambda: self._wait(future, deadline)
+
+    def prepare(self, work: Callable[[], T]) -> Callable[[], T]:
+        """Like `start`, but a local model cannot hang, so its work is left to the calling thread, which is quicker."""
+        return work if self._profile and self._is_local else self.start(work)
 
     def drop_recent(self) -> None:
         """Let go of the texts that were kept for the worker, since some may have been erased."""

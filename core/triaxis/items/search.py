@@ -71,7 +71,7 @@ class Searcher:
 
     def _understand(self, text: str, where: Filter) -> tuple[Query, EmbedderProfile | None]:
         embeddings = self._embeddings
-        wait = embeddings.start(lambda: (embeddings.query(text), embeddings.profile()))
+        wait = embeddings.prepare(lambda: (embeddings.query(text), embeddings.profile()))
         words, language = list(dict.fromkeys(terms(text))), language_of(text)
         try:
             vector, profile = wait()

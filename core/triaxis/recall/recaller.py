@@ -105,7 +105,7 @@ class Recaller:
         embedded = None
         try:
             with span("embed", {RECORD_COUNT: 1 + len(backlog)}):
-                query_vector = embeddings.start(lambda: embeddings.query(query.text_to_embed))
+                query_vector = embeddings.prepare(lambda: embeddings.query(query.text_to_embed))
                 if backlog:
                     vectors = embeddings.start(lambda: embeddings.documents([row.text for row in backlog], keep=True))
                 embedded = QueryVector(query_vector(), embeddings.profile().reading(query.language))

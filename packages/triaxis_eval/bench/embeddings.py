@@ -9,6 +9,8 @@ from triaxis_eval.saved_vectors import SavedVectors
 class SharedEmbeddings(Embeddings):
     """For LangChain. Stored texts are embedded once for all systems; queries are embedded afresh by each."""
 
+    is_local = True
+
     def __init__(self) -> None:
         self.saved = SavedVectors()
         self.loading = False

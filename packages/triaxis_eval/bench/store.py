@@ -47,6 +47,7 @@ class _SharedVectors(Embeddings):
 
     def __init__(self, embedder: object) -> None:
         self._embedder = as_embedder(embedder)
+        self.is_local = getattr(embedder, "is_local", False)
         self._known: dict[str, Any] = {}
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
