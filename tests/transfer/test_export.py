@@ -132,6 +132,7 @@ def test_a_backup_comes_back_after_forgetting_but_what_came_later_stays_erased(m
     assert memory.recall("bees", user_id="ana").hits[0].text == "I keep bees."
 
 
+@pytest.mark.folder_only
 def test_an_export_is_no_way_round_masking(open_memory, tmp_path, folder):
     careless = open_memory(tmp_path / "careless", detector=None)
     said = ["My password is Plumtree77x and I live in Ghent.", "I have a card 4111 1111 1111 1111.", "I love Plum."]
