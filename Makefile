@@ -1,14 +1,19 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadgroup
 
-.PHONY: demo test lint docs floors bench constraints
+.PHONY: demo test test-postgres lint docs floors bench constraints
 
 demo: .venv/installed
 	$(BIN)/triaxis demo
 
 test: .venv/installed
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadgroup
+	$(PYTEST)
+
+test-postgres: .venv/installed
+	$(PYTEST) --postgres $(addprefix tests/core/test_,add.py history.py invariants.py reading.py store.py) \
+		tests/langgraph/test_saver.py tests/langgraph/test_store.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -24,8 +24,7 @@ from triaxis.model.domains import Activation, Domain, DomainState
 from triaxis.model.facts import Conflict, Fact, ProfileEntry, Section
 from triaxis.model.feedback import Feedback, Outcome
 from triaxis.model.graph import Cause, Edge, Entity, Event, Timeline
-from triaxis.model.health import Check as HealthCheck
-from triaxis.model.health import Drift, Health, QueueHealth, SetAside
+from triaxis.model.health import Drift, Health, HealthCheck, QueueHealth, SetAside
 from triaxis.model.messages import Message
 from triaxis.model.predictions import Basis, Calibration, CalibrationBin, Check, Prediction
 from triaxis.model.records import Hit, Page, Record

@@ -93,3 +93,13 @@ def test_the_demo_plays_and_leaves_no_store(triaxis, folder):
     result = triaxis("demo")
     assert (result.code, folder.exists()) == (0, False)
     assert "score" in result.out
+
+
+def test_an_unreachable_server_is_named_without_its_password():
+    place = "postgresql://ana:hunter2@127.0.0.1:1/none"
+    ran = subprocess.run(
+        [sys.executable, "-m", "triaxis_cli", "users", "--store", place], capture_output=True, text=True
+    )
+    assert ran.returncode == 1
+    assert "127.0.0.1" in ran.stderr
+    assert "hunter2" not in ran.stderr + ran.stdout

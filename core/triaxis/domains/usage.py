@@ -51,7 +51,7 @@ class RoutingLog(Part):
         if not by_owner:
             return
         with self.services.database.write() as connection:
-            for owner, recalls in by_owner.items():
+            for owner, recalls in sorted(by_owner.items()):
                 head = head_of(connection, owner)
                 with Writer(connection, head) as writer:
                     self._learn(writer, [served for served in recalls if served.epoch == head.epoch])

@@ -63,6 +63,7 @@ class Front:
         spaces: str | Sequence[str] = (),
         settings: Settings | Mapping[str, Any] | None = None,
         clock: Clock = system_clock,
+        create: bool = True,
     ) -> None:
         """Open a store, creating it if need be.
 
@@ -76,6 +77,7 @@ class Front:
             spaces: Shared knowledge that every recall searches too.
             settings: Overrides for `TRIAXIS_*` variables and the defaults.
             clock: The source of the present time.
+            create: Whether to create the store if it is not there.
 
         Raises:
             StorageError: The place cannot be used, or holds a store from a newer version.
@@ -88,7 +90,7 @@ class Front:
         self._reranker = reranker
         self._spaces = spaces
         model = open_llm(llm, settings)
-        database = open_database(place, settings)
+        database = open_database(place, settings, create=create)
         indexing = Indexing(database, settings)
         if not indexing.exists:
             self.settings = settings.model_copy(update={"vector_index": None})

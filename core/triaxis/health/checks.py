@@ -15,7 +15,7 @@ from triaxis.ledger.health import find_damage
 from triaxis.ledger.info import read_info, write_info
 from triaxis.ledger.migrations import FORMAT_VERSION
 from triaxis.ledger.rows import new_id
-from triaxis.model.health import Check, QueueHealth
+from triaxis.model.health import HealthCheck, QueueHealth
 from triaxis.privacy.guard import Guard
 from triaxis.services import Services
 
@@ -29,9 +29,9 @@ class _Pong(BaseModel):
     ok: bool
 
 
-def check_backends(services: Services, *, deep: bool) -> dict[str, Check]:
+def check_backends(services: Services, *, deep: bool) -> dict[str, HealthCheck]:
     """Check every backend. None of them raises."""
-    checks: dict[str, Callable[[Services], Check]] = {
+    checks: dict[str, Callable[[Services], HealthCheck]] = {
         "ledger": partial(_ledger, deep=deep),
         "embedder": _embedder,
         "vector_index": _vector_index,
@@ -39,7 +39,7 @@ def check_backends(services: Services, *, deep: bool) -> dict[str, Check]:
         "llm": partial(_llm, deep=deep),
         "pii": partial(_pii, deep=deep),
     }
-    results: dict[str, Check] = {}
+    results: dict[str, HealthCheck] = {}
     for name, check in checks.items():
         try:
             results[name] = check(services)
@@ -50,12 +50,12 @@ def check_backends(services: Services, *, deep: bool) -> dict[str, Check]:
     return results
 
 
-def failure(error: Exception) -> Check:
+def failure(error: Exception) -> HealthCheck:
     """Report a check that raised."""
-    return Check(status="failed", detail=describe(error))
+    return HealthCheck(status="failed", detail=describe(error))
 
 
-def judge_queue(queue: QueueHealth) -> Check:
+def judge_queue(queue: QueueHealth) -> HealthCheck:
     """Say whether background work is keeping up."""
     troubles = [f"{step} is being retried ({error})" for step, error in queue.retrying.items()]
     if queue.set_aside_count:
@@ -63,70 +63,70 @@ def judge_queue(queue: QueueHealth) -> Check:
     if queue.lag_seconds > _WORRYING_LAG_SECONDS:
         troubles.append("no worker is keeping up")
     state = f"users waiting: {queue.depth}; lag: {queue.lag_seconds:.0f} s"
-    return Check(status="degraded" if troubles else "ok", detail="; ".join([state, *troubles]))
+    return HealthCheck(status="degraded" if troubles else "ok", detail="; ".join([state, *troubles]))
 
 
-def _ledger(services: Services, *, deep: bool) -> Check:
+def _ledger(services: Services, *, deep: bool) -> HealthCheck:
     with services.database.read() as connection:
         read_info(connection, IDENTITY)
         if deep and find_damage(connection):
-            return Check(status="failed", detail="The database file is corrupt. Restore a backup.")
+            return HealthCheck(status="failed", detail="The database file is corrupt. Restore a backup.")
         detail = f"{connection.dialect.name}, format {FORMAT_VERSION}"
     if deep:
         with services.database.write() as connection:
             write_info(connection, "last_checked", new_id())
-    return Check(status="ok", detail=detail)
+    return HealthCheck(status="ok", detail=detail)
 
 
-def _embedder(services: Services) -> Check:
+def _embedder(services: Services) -> HealthCheck:
     embeddings = services.embeddings
     vector = embeddings.start(lambda: embeddings.query(fingerprint_text()))()
     with services.database.read() as connection:
         embeddings.confirm(connection)
-    return Check(status="ok", detail=f"{embeddings.profile().name}, {len(vector)} dimensions")
+    return HealthCheck(status="ok", detail=f"{embeddings.profile().name}, {len(vector)} dimensions")
 
 
-def _vector_index(services: Services) -> Check:
+def _vector_index(services: Services) -> HealthCheck:
     def token() -> str | None:
         with services.database.read() as connection:
             return read_info(connection, IDENTITY)
 
     if not (name := services.settings.vector_index):
-        return Check(status="off", detail="The ledger's vectors are scanned.")
+        return HealthCheck(status="off", detail="The ledger's vectors are scanned.")
     was_fed = token()
     if not services.indexing.reconcile():
-        return Check(status="ok", detail=f"{name}, which only another process can use and check")
+        return HealthCheck(status="ok", detail=f"{name}, which only another process can use and check")
     if was_fed and not token():
-        return Check(status="degraded", detail=_LOST)
-    return Check(status="ok", detail=name if was_fed else f"{name}, which holds nothing yet and was not asked")
+        return HealthCheck(status="degraded", detail=_LOST)
+    return HealthCheck(status="ok", detail=name if was_fed else f"{name}, which holds nothing yet and was not asked")
 
 
-def _graph_server(services: Services) -> Check:
+def _graph_server(services: Services) -> HealthCheck:
     server = services.part(GraphServer)
     if not server.is_configured:
-        return Check(status="off", detail="The graph is read from the ledger.")
+        return HealthCheck(status="off", detail="The graph is read from the ledger.")
     with services.database.read() as connection:
         expected = copies.read_stamp(connection, copies.WHOLE_STORE)
     if server.store.stamp(copies.WHOLE_STORE) != expected and expected:
-        return Check(status="degraded", detail=_LOST)
-    return Check(status="ok", detail="neo4j")
+        return HealthCheck(status="degraded", detail=_LOST)
+    return HealthCheck(status="ok", detail="neo4j")
 
 
-def _llm(services: Services, *, deep: bool) -> Check:
+def _llm(services: Services, *, deep: bool) -> HealthCheck:
     if (llm := services.llm) is None:
-        return Check(status="off", detail="Rules do its work.")
+        return HealthCheck(status="off", detail="Rules do its work.")
     if deep:
         llm.ask("health", 'Set "ok" to true.', {}, _Pong, Counter())
-        return Check(status="ok", detail="It answers.")
+        return HealthCheck(status="ok", detail="It answers.")
     if trouble := llm.trouble:
-        return Check(status="failed", detail=trouble)
-    return Check(status="ok", detail="No recent outage. A deep check asks it a question.")
+        return HealthCheck(status="failed", detail=trouble)
+    return HealthCheck(status="ok", detail="No recent outage. A deep check asks it a question.")
 
 
-def _pii(services: Services, *, deep: bool) -> Check:
+def _pii(services: Services, *, deep: bool) -> HealthCheck:
     settings = services.settings
     if not settings.detector:
-        return Check(status="off", detail="Text is stored as it comes.")
+        return HealthCheck(status="off", detail="Text is stored as it comes.")
     services.part(Guard).find(_SAMPLE if deep else "")
     names = f"names and places by {settings.spacy_model}" if settings.spacy_model else "no model for names and places"
-    return Check(status="ok", detail=f"{settings.detector}, {names}")
+    return HealthCheck(status="ok", detail=f"{settings.detector}, {names}")

@@ -8,7 +8,7 @@ from pydantic import BaseModel, computed_field
 Status = Literal["ok", "off", "degraded", "failed"]
 
 
-class Check(BaseModel, frozen=True):
+class HealthCheck(BaseModel, frozen=True):
     """The state of one part of a deployment."""
 
     status: Status
@@ -55,7 +55,7 @@ class Drift(BaseModel, frozen=True):
 class Health(BaseModel, frozen=True):
     """The outcome of `health` or `repair`."""
 
-    checks: dict[str, Check]
+    checks: dict[str, HealthCheck]
     """For `ledger`, `embedder`, `vector_index`, `graph_server`, `llm`, `pii` and `queue`."""
     queue: QueueHealth = QueueHealth()
     drift: dict[str, Drift] = {}

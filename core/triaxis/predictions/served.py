@@ -36,7 +36,7 @@ class ServedPredictions(Part):
             times, self._times = self._times, LRUCache(_MOST_OWNERS)
         if times:
             with self.services.database.write() as connection:
-                for owner, times_by_id in times.items():
+                for owner, times_by_id in sorted(times.items()):
                     write_servings(connection, owner, times_by_id)
 
     def close(self) -> None:

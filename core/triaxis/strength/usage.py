@@ -96,7 +96,8 @@ class UsageLog(Part):
                 for _ in range(len(self._buffer)):
                     served = self._buffer.popleft()
                     by_owner[served.head.owner].append(served)
-                for owner, entries in by_owner.items():
+                # In order of owner, so that two processes never wait for each other's locks.
+                for owner, entries in sorted(by_owner.items()):
                     head = ledger.present_head(connection, owner)
                     # What was served before an erasure may speak of what was erased.
                     if head and (current := [served for served in entries if served.head.epoch == head.epoch]):
