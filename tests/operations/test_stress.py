@@ -1,10 +1,15 @@
 """The trials of `triaxis_eval.stress`, run small."""
 
+import gc
+import weakref
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import pytest
 
 from tests.servers.chroma import chroma  # noqa: F401
 from tests.servers.neo4j import neo4j  # noqa: F401
 from tests.servers.postgres import postgres  # noqa: F401
+from triaxis.ledger.owners import find_head
 from triaxis_eval.stress import outages
 from triaxis_eval.stress.crowd import crowd
 from triaxis_eval.stress.kills import kills
@@ -97,3 +102,26 @@ def test_add_raises_while_the_disk_is_full_and_works_afterwards(store):
 def test_copied_users_can_recall(tmp_path):
     figures = scale(users=5, memories=20, asked=25, scratch=tmp_path)
     assert figures["memories"] >= 100 and figures["resident user"]["median ms"] > 0
+
+
+def test_a_new_stores_first_recall_does_not_blame_the_embedder_for_a_busy_ledger(open_memory):
+    memory = open_memory(vector_index=None, embed_seconds=1)
+    memory.add("figs", user_id="ana")
+    with ThreadPoolExecutor(1) as pool, memory.services.database.write():
+        found = pool.submit(memory.recall, "figs", user_id="ana")
+        wait([found], timeout=1.5)
+    assert found.result().degraded == {}
+
+
+def test_a_working_set_that_leaves_the_cache_is_freed_without_the_collector(open_memory):
+    memory = open_memory(vector_index=None)
+    memory.add(["I live in Porto.", "When I'm stressed I go running."], user_id="ana", wait=True)
+    gc.disable()
+    try:
+        assert memory.recall("Porto, when I'm stressed", user_id="ana").hits
+        with memory.services.database.read() as connection:
+            held = weakref.ref(memory.services.cache.resident(find_head(connection, "ana")))
+        memory.services.cache.close()
+        assert held() is None
+    finally:
+        gc.enable()

@@ -38,6 +38,8 @@ class Embeddings:
         self._profile: EmbedderProfile | None = None
         self._pool = DaemonPool(32, "triaxis-embed")
         self._resting_until = 0.0
+        self._first_use = Lock()
+        self._recorded_at = 0.0  # when the profile was written to the ledger, or infinity while it is
         # Recall embeds new memories before the worker does; this spares the worker doing it again.
         self._recent: FIFOCache[str, Floats] = FIFOCache(1024)
         self._recent_lock = Lock()
@@ -50,18 +52,13 @@ class Embeddings:
         """
         if self._profile:
             return self._profile
-        with self._database.read() as connection:
-            stored = stored_profile(connection)
-        if stored:
-            fingerprint = self._embed([fingerprint_text()])[0]
-        else:
-            measured = self.measure()
-            fingerprint = np.array(measured.fingerprint)
-            with self._database.write() as connection:
-                stored = stored_profile(connection) or self.adopt(connection, measured)
-        self._require_same(stored, fingerprint)
-        self._profile = stored
-        return stored
+        # One thread measures for all, unless it is stuck.
+        is_first = self._first_use.acquire(timeout=self._patience)
+        try:
+            return self._profile or self._accept()
+        finally:
+            if is_first:
+                self._first_use.release()
 
     def confirm(self, connection: Connection) -> None:
         """Check that no other process has changed the store's embedder since this one was accepted."""
@@ -132,10 +129,31 @@ class Embeddings:
         """Stop the threads, without waiting for a stuck embedder."""
         self._pool.close()
 
+    def _accept(self) -> EmbedderProfile:
+        with self._database.read() as connection:
+            stored = stored_profile(connection)
+        if stored:
+            fingerprint = self._embed([fingerprint_text()])[0]
+        else:
+            measured = self.measure()
+            fingerprint = np.array(measured.fingerprint)
+            self._recorded_at = float("inf")
+            try:
+                with self._database.write() as connection:
+                    stored = stored_profile(connection) or self.adopt(connection, measured)
+            finally:
+                self._recorded_at = time.monotonic()
+        self._require_same(stored, fingerprint)
+        self._profile = stored
+        return stored
+
     def _wait(self, future: Future[T], deadline: float) -> T:
         try:
             return future.result(deadline - time.monotonic())
         except TimeoutError:
+            # A wait for the ledger is not the embedder's fault.
+            if (later := min(self._recorded_at, time.monotonic()) + self._patience) > time.monotonic():
+                return self._wait(future, later)
             future.cancel()
             self._resting_until = time.monotonic() + _REST_SECONDS
             raise EmbedderError(f"The embedder {self._name} took over {self._patience:g} seconds.") from None

@@ -1,5 +1,6 @@
 """One owner's memories as arrays. A memory's place in them is its row."""
 
+import weakref
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -155,7 +156,8 @@ class WorkingSet:
     def overlay(self, kind: type[OverlayT], database: Database) -> OverlayT:
         """Return a feature's overlay."""
         if kind not in self._overlays:
-            made = kind(self)
+            # Without a cycle, a set that leaves the cache is freed at once, not at the next full collection.
+            made = kind(weakref.proxy(self))
             with database.read() as connection:
                 made.update(connection, None if self.is_whole else list(self.row_of))
             self._overlays[kind] = made
