@@ -73,6 +73,7 @@ class TriaxisSaver(BaseCheckpointSaver[int]):
         if isinstance(self.serde, EncryptedSerializer):
             memory.checkpoints.unlock(self.serde.cipher)  # so that `forget` can find text in its threads
         self._codecs = Codecs()
+        memory.services.clear_on_erasure(self._codecs)
         self._user_id = user_id
         self._remembering = Remembering(Chat(memory, **options), messages_key) if remember else None
 

@@ -129,6 +129,11 @@ class Codecs:
             self._recent.pop(key, None)
             self._recent[key] = codec
 
+    def clear(self) -> None:
+        """Let go of every thread's values."""
+        with self._lock:
+            self._recent.clear()
+
     def drop(self, threads: set[str]) -> None:
         """Let go of deleted threads' values."""
         with self._lock:

@@ -3,7 +3,8 @@
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from threading import RLock
-from typing import TypeVar, cast
+from typing import Protocol, TypeVar, cast
+from weakref import WeakSet
 
 from triaxis.embedding.service import Embeddings
 from triaxis.indexing import Indexing
@@ -27,6 +28,13 @@ class Part:
         """Release what is held. The ledger is still open."""
 
 
+class Cache(Protocol):
+    """Something that keeps users' text in memory."""
+
+    def clear(self) -> None:
+        """Let go of all of it."""
+
+
 PartT = TypeVar("PartT", bound=Part)
 
 
@@ -43,6 +51,7 @@ class Services:
     llm: Llm | None = None
     _parts: dict[type[Part], Part] = field(default_factory=dict)
     _parts_lock: RLock = field(default_factory=RLock)
+    _caches: WeakSet[Cache] = field(default_factory=WeakSet)
 
     def enabled(self, name: str) -> bool:
         """Say whether a channel, step or mechanism is on."""
@@ -54,6 +63,20 @@ class Services:
             if kind not in self._parts:
                 self._parts[kind] = kind(self)
             return cast(PartT, self._parts[kind])
+
+    def clear_on_erasure(self, cache: Cache) -> None:
+        """Have a cache cleared after each erasure by any process, for as long as it lives."""
+        with self._parts_lock:
+            self._caches.add(cache)
+
+    def drop_erased(self) -> None:
+        """Free whatever may still hold erased text in this process."""
+        self.cache.drop_outdated()
+        self.embeddings.drop_recent()
+        with self._parts_lock:
+            caches = list(self._caches)
+        for cache in caches:
+            cache.clear()
 
     def flush(self) -> None:
         """Write what the parts have buffered."""

@@ -38,13 +38,6 @@ class Access:
         return self._memory.reader(self._grant.clearance)
 
     @property
-    def graph(self) -> Reader:
-        """The same, if the token may see entities. A name can be a fragment of personal data that is not detected."""
-        if self._grant.clearance is not Clearance.FULL:
-            raise HTTPException(403, "The graph needs full clearance.")
-        return self.reader
-
-    @property
     def inspector(self) -> Inspector:
         """The user's views, at the token's clearance."""
         return Inspector(self._memory, user_id=self.user_id, clearance=self._grant.clearance)

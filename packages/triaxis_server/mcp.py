@@ -36,8 +36,7 @@ def create_mcp_server(
     grant = Grant(user_id=identifier(user_id, "user_id"), clearance=reader.clearance, read_only=read_only)
     server = MCPServer("triaxis", instructions=_INSTRUCTIONS, version=version("triaxis"), log_level="WARNING")
     _offer_recall(server, reader, user_id)
-    if grant.clearance is Clearance.FULL:
-        _offer_relations(server, reader, user_id)
+    _offer_relations(server, reader, user_id)
     if grant.writes:
         _offer_writing(server, memory, user_id)
     return server

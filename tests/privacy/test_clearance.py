@@ -1,12 +1,15 @@
 """What readers see, and what they cannot do."""
 
+import gc
 import inspect
+import weakref
 
 import pytest
 from pydantic_core import to_json
 
 from triaxis import ConfigurationError, InvalidInputError, Memory
 from triaxis.privacy.guard import Guard
+from triaxis.privacy.known import KnownValues
 from triaxis.privacy.reader import READS, ClearanceError, anonymised
 
 pytestmark = pytest.mark.xdist_group("presidio")
@@ -56,13 +59,45 @@ async def test_a_restricted_recall_still_makes_a_context_and_changes_nothing(fil
 
 
 def test_a_value_known_by_its_context_is_hidden_where_it_stands_alone(memory):
-    shown = anonymised(["Ring me on 555 0142", "555 0142"], memory.services.part(Guard), "ana")
+    shown = anonymised(lambda: ["Ring me on 555 0142", "555 0142"], memory.services.part(Guard), "ana")
     assert shown[0] == f"Ring me on {shown[1]}" and "555" not in shown[1]
+
+
+@pytest.mark.parametrize("address", ["quillfeather@example.org", "Ann.Quillfeathers+bills@example.org"])
+def test_no_part_of_a_value_shows_in_what_is_made_from_fragments(memory, address):
+    reader = memory.reader()
+    memory.add("I live in Ghent.", user_id="ana", wait=True)
+    assert "Ghent" in [entity.name for entity in reader.entities(user_id="ana")]
+    said = [f"{topic} {n}" for topic in (f"mail to {address}", "bread dough oven") for n in range(25)]
+    memory.add([f"I use {address}", *said], user_id="ana", wait=True)
+
+    def telling(reader):
+        calls = CALLS | {"subgraph": [f"my {address}"], "timeline": ["quillfeather"]}
+        results = {name: getattr(reader, name)(*calls.get(name, []), user_id="ana") for name in READS}
+        return {name for name, result in results.items() if b"quillfeather" in to_json(result).lower()}
+
+    assert telling(memory) >= {"entities", "domains"}
+    assert telling(reader) == set()
+    assert any("dough" in domain.label for domain in reader.domains(user_id="ana"))
+
+
+def test_a_word_of_a_value_stays_in_quoted_text_and_is_forgotten_with_the_value(memory):
+    memory.add([{"role": "user", "id": "m1", "content": "Write to ghent@example.org"}], user_id="ana")
+    memory.add("I live in Ghent.", user_id="ana", wait=True)
+    reader = memory.reader()
+    assert reader.list(user_id="ana", where={"layer": "episodic"}).items[0].text == "I live in Ghent."
+    assert "Ghent" not in [entity.name for entity in reader.entities(user_id="ana")]
+    held = weakref.ref(memory.services.part(KnownValues).of("ana"))
+    memory.forget(user_id="ana", ids=["m1"])
+    gc.collect()
+    assert held() is None
+    memory.consolidate()
+    assert "Ghent" in [entity.name for entity in reader.entities(user_id="ana")]
 
 
 def test_a_result_of_an_unknown_type_is_withheld(memory):
     with pytest.raises(ClearanceError, match="withheld"):
-        anonymised([ADDRESS.encode()], memory.services.part(Guard), "ana")
+        anonymised(lambda: [ADDRESS.encode()], memory.services.part(Guard), "ana")
 
 
 @pytest.mark.parametrize("clearance", ["full", "restricted"])

@@ -100,6 +100,16 @@ def test_a_session_or_a_user_takes_their_threads_and_items(memory, folder):
     assert (contents(bot, "u"), contents(bot, "v")) == ([], ["oakapple", "Noted."])
 
 
+def test_erasure_empties_the_caches_of_item_searches_and_of_the_saver(memory):
+    bot, store = chatbot(memory), TriaxisStore(memory)
+    bot.invoke({"messages": "plumtree"}, config())
+    store.put(("users", "ana"), "note", {"text": "plumtree"})
+    assert store.search(("users", "ana"), query="plumtree")
+    assert memory.items.cached_bytes and bot.checkpointer._codecs._recent
+    memory.forget(user_id="ana", everything=True)
+    assert not memory.items.cached_bytes and not bot.checkpointer._codecs._recent
+
+
 @pytest.mark.parametrize("unlocked", [True, False])
 def test_an_encrypted_thread_round_trips_and_is_erased(memory, folder, unlocked):
     serde = EncryptedSerializer(cipher := Cipher())

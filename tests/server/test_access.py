@@ -85,7 +85,7 @@ def test_readers_cannot_write(connect, memory, grant):
     client = connect(user_id="ana", **grant)
     assert statuses(answers(client, {"changing"})) == {403}
     refused = {path for path, response in answers(client, {"reading"}).items() if response.status_code != 200}
-    assert refused == (GRAPH if "clearance" in grant else set())
+    assert refused == set()
     assert memory.stats(user_id="ana").messages == 1
 
 

@@ -62,9 +62,7 @@ async def test_mistakes_are_explained_to_the_model(memory):
 async def test_readers_have_no_tool_that_writes(memory, options, sees):
     memory.add("My e-mail is ana@example.org.", user_id="ana", wait=True)
     async with Client(create_mcp_server(memory, user_id="ana", **options)) as client:
-        assert {tool.name for tool in (await client.list_tools()).tools} == (
-            {"recall", "relations"} if sees else {"recall"}
-        )
+        assert {tool.name for tool in (await client.list_tools()).tools} == {"recall", "relations"}
         context = await call(client, "recall", query="My e-mail")
     assert "e-mail" in context
     assert ("ana@example.org" in context) == sees

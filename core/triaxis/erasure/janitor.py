@@ -34,8 +34,7 @@ class Janitor(Part):
                 return True
             is_scrubbed = read_info(connection, _LAST_SCRUBBED) == latest
         if latest != self._seen:
-            self.services.cache.drop_outdated()
-            self.services.embeddings.drop_recent()
+            self.services.drop_erased()
             self._seen = latest
         if not is_scrubbed:
             if not database.scrub(seconds):

@@ -95,17 +95,12 @@ class Inspector:
         return self._read(read, [])
 
     def domain_map(self) -> list[MappedDomain]:
-        """Return the domains with their places on a plane, the largest first.
-
-        With restricted clearance a learned domain is labelled by its id, since its words may be part of a value.
-        """
+        """Return the domains with their places on a plane, the largest first."""
         domains = {domain.id: domain for domain in self._memory.domains(user_id=self._user_id)}
 
         def read(connection: Connection, head: Head, _: int) -> list[MappedDomain]:
             centroids = {domain_id(row.number): row.centroid for row in read_domains(connection, head.owner)}
             shown = [domain for id, domain in domains.items() if id in centroids]
-            if self._is_restricted:
-                shown = [each if each.declared else each.model_copy(update={"label": each.id}) for each in shown]
             places = on_plane([centroids[domain.id] for domain in shown])
             return [MappedDomain(**dict(domain), x=x, y=y) for domain, (x, y) in zip(shown, places, strict=True)]
 
@@ -126,13 +121,7 @@ class Inspector:
         return self._read(read, [])
 
     def mentioned(self, *, limit: int = 30) -> list[Mentioned]:
-        """Return the entities that the latest memories mention most. Unlike `entities`, its cost is bounded.
-
-        Raises:
-            ClearanceError: The clearance is restricted.
-        """
-        if self._is_restricted:
-            raise ClearanceError("The graph needs full clearance, since an entity's name may be part of a value.")
+        """Return the entities that the latest memories mention most. Unlike `entities`, its cost is bounded."""
         limit = count(limit, "limit", most=_MOST_RESULTS)
         return self._read(
             lambda connection, head, now: ledger.most_mentioned(connection, head.owner, present=now, limit=limit), []
@@ -164,9 +153,11 @@ class Inspector:
         return self._read(read, Queue())
 
     def _read(self, read: Callable[[Connection, Head, int], ResultT], empty: ResultT) -> ResultT:
-        with self._services.database.snapshot() as connection:
-            head = find_head(connection, self._user_id)
-            result = read(connection, head, to_micros(self._services.clock())) if head else empty
+        def result() -> ResultT:
+            with self._services.database.snapshot() as connection:
+                head = find_head(connection, self._user_id)
+                return read(connection, head, to_micros(self._services.clock())) if head else empty
+
         if not self._is_restricted:
-            return result
+            return result()
         return cast(ResultT, anonymised(result, self._services.part(Guard), self._user_id))

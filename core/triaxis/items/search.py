@@ -46,6 +46,7 @@ class Searcher:
         self._embeddings = services.embeddings
         self._backlog = backlog
         self.indexes = Indexes(services.database, services.settings.cache_bytes // 2)
+        services.clear_on_erasure(self.indexes)
 
     def browse(self, prefix: bytes, where: Filter, limit: int, offset: int) -> Found:
         """Return a page of the items that pass a filter, by namespace and then by item, the oldest first."""

@@ -3,7 +3,7 @@
 import asyncio
 import dataclasses
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, timedelta
 from enum import Enum, StrEnum
 from functools import partial, wraps
@@ -14,10 +14,12 @@ from pydantic import BaseModel
 
 from triaxis.errors import TriaxisError
 from triaxis.language.terms import UNSPACED
-from triaxis.model.checks import parse
+from triaxis.model.axes import Origin
+from triaxis.model.checks import identifier, parse
 from triaxis.model.where import Where
 from triaxis.privacy.detector import Finding
 from triaxis.privacy.guard import Guard
+from triaxis.privacy.known import KnownValues
 from triaxis.privacy.rewriting import Rewrite, replaced, rewritten_json
 
 READS = frozenset(
@@ -27,6 +29,8 @@ READS = frozenset(
 """The methods that a reader has. Any other is refused, so one that is added to `Memory` is closed until listed."""
 
 _ID_FIELD = regex.compile(r"(.*_)?ids?|cursor")
+# Any other field may be put together from single words of the user's, as a label or an entity's name is.
+_OWN_VOCABULARY = frozenset({"action", "degraded", "follows", "intent", "kind", "predicate", "slot", "type", "why"})
 _RANGES = frozenset({"$gt", "$gte", "$lt", "$lte"})
 _LETTER = rf"[\w--[{UNSPACED}]]"
 
@@ -63,37 +67,53 @@ class Reader:
         given = inspect.signature(method).bind(*args, **kwargs).arguments
         if given.get("where") is not None and _has_range(parse(Where, given["where"], "where").metadata):
             raise ClearanceError("A restricted reader cannot filter metadata by range, which would spell out values.")
-        return anonymised(method(*args, **kwargs), self._guard, given.get("user_id") or "")
+        user_id = identifier(given.get("user_id"), "user_id")
+        return anonymised(partial(method, *args, **kwargs), self._guard, user_id)
 
 
-def anonymised(result: Any, guard: Guard, user_id: str) -> Any:
-    """Return a copy of any result with stand-ins for the personal data in all its texts. Ids are kept."""
+def anonymised(read: Callable[[], Any], guard: Guard, user_id: str) -> Any:
+    """Return a copy of what `read` gives, with stand-ins for the personal data in all its texts. Ids are kept."""
+    known = guard.services.part(KnownValues)
+    # Values are looked up on both sides of the read, since one may be erased or added meanwhile.
+    before, result = known.of(user_id), read()
+    stored = {before, known.of(user_id)}
     types: dict[str, str] = {}
 
     def collect(text: str, label: str) -> str:
+        for values in stored:
+            types.update(values.likely_in(text))
         types.update({text[start:end].lower(): kind for start, end, kind in guard.find(text, label)})
         return text
 
     # A value that is known by the words around it in one text may stand alone in another, as a fact's value does.
-    _rewritten(result, collect)
-    if not types:
-        return result
-    known = regex.compile(rf"(?<!{_LETTER})\L<values>(?!{_LETTER})", regex.V1 | regex.I, values=list(types))
+    _rewritten(result, collect, collect)
+    whole = regex.compile(
+        rf"(?<!{_LETTER})\L<values>(?!{_LETTER})", regex.V1 | regex.I, values=list(types), cache_pattern=False
+    )
 
-    def rewrite(text: str, label: str) -> str:
-        repeats = [Finding(*match.span(), types.get(match[0].lower(), "PERSONAL")) for match in known.finditer(text)]
-        return replaced(text, [*guard.find(text, label), *repeats], partial(guard.stand_in, user_id))
+    def hide(text: str, label: str, words: Iterable[Finding] = ()) -> str:
+        matches = whole.finditer(text) if types else ()
+        repeats = [Finding(*match.span(), types.get(match[0].lower(), "PERSONAL")) for match in matches]
+        return replaced(text, [*guard.find(text, label), *repeats, *words], partial(guard.stand_in, user_id))
 
-    return _rewritten(result, rewrite)
+    def hide_words_too(text: str, label: str) -> str:
+        return hide(text, label, [word for values in stored for word in values.words_in(text)])
+
+    return _rewritten(result, hide_words_too, hide)
 
 
-def _rewritten(value: Any, rewrite: Rewrite) -> Any:
+def _rewritten(value: Any, rewrite: Rewrite, verbatim: Rewrite) -> Any:
+    """Rewrite every text in a result, using `verbatim` for those that cannot have been made from fragments."""
+    inner = partial(_rewritten, rewrite=rewrite, verbatim=verbatim)
+
+    def field(name: str, held: Any) -> Any:
+        if name == "metadata":
+            return rewritten_json(held, verbatim)
+        is_quoted = name == "text" and getattr(value, "origin", None) is Origin.STATED
+        return _rewritten(held, verbatim, verbatim) if is_quoted or name in _OWN_VOCABULARY else inner(held)
+
     def fields(named: Mapping[str, Any]) -> dict[str, Any]:
-        return {
-            name: rewritten_json(held, rewrite) if name == "metadata" else _rewritten(held, rewrite)
-            for name, held in named.items()
-            if not _ID_FIELD.fullmatch(name)
-        }
+        return {name: field(name, held) for name, held in named.items() if not _ID_FIELD.fullmatch(name)}
 
     if isinstance(value, Enum | int | float | date | timedelta | None):
         return value
@@ -104,9 +124,9 @@ def _rewritten(value: Any, rewrite: Rewrite) -> Any:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return dataclasses.replace(value, **fields(vars(value)))
     if isinstance(value, dict):
-        return {_rewritten(key, rewrite): _rewritten(held, rewrite) for key, held in value.items()}
+        return {inner(key): inner(held) for key, held in value.items()}
     if type(value) in (list, tuple, set, frozenset):
-        return type(value)(_rewritten(item, rewrite) for item in value)
+        return type(value)(map(inner, value))
     raise ClearanceError(f"A {type(value).__name__} cannot be anonymised, so it is withheld.")
 
 

@@ -60,13 +60,13 @@ def conflicts(access: Allowed) -> list[Conflict]:
 @router.post("/subgraph", response_model=Subgraph)
 def subgraph(body: SubgraphBody, access: Allowed) -> Any:
     """Return the relations around the entities that a query names."""
-    return access.graph.subgraph(**dict(body), user_id=access.user_id)
+    return access.reader.subgraph(**dict(body), user_id=access.user_id)
 
 
 @router.post("/timeline", response_model=Timeline)
 def timeline(body: TimelineBody, access: Allowed) -> Any:
     """Return the latest memories that mention an entity."""
-    return access.graph.timeline(**dict(body), user_id=access.user_id)
+    return access.reader.timeline(**dict(body), user_id=access.user_id)
 
 
 @router.get("/mentioned")

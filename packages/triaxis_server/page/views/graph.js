@@ -1,6 +1,6 @@
 // People, places and things, and how they are related.
 
-import { get, post, session } from "../api.js";
+import { get, post } from "../api.js";
 import { h, svg } from "../dom.js";
 import { arrange, canvas, choice } from "../drawing.js";
 import { clipped, words } from "../format.js";
@@ -14,7 +14,6 @@ export default {
   title: "Graph",
   about: "People, places and things, as read from the messages. All of it is derived.",
   render() {
-    if (session.clearance !== "full") return empty("The graph is hidden", "Its names may be parts of personal data.");
     let history = false;
     const query = h("input", { type: "search", placeholder: "A name. By default, the user." });
     const picture = region();
