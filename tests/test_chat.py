@@ -92,3 +92,14 @@ def test_recalled_context_is_removed_from_a_text(memory):
     assert "oboe" in context
     assert without_context(f"a {context} b {context} c") == "a  b  c"
     assert without_context("my <memories> of it") == "my <memories> of it"
+
+
+def test_words_after_an_unclosed_context_are_kept(memory):
+    memory.add(["I live in Ghent", "I tuned the oboe"], user_id="ada", wait=True)
+    context = Chat(memory).context("oboe", user_id="ada")
+    assert "Profile:" in context and "oboe" in context
+    own = "To do:\n- [x] I keep bees"
+    assert without_context(f"a {context.removesuffix('</memories>')}{own}") == f"a {own}"
+    assert without_context(f"{context[:-20]}\n{own} {context}") == f"{own} "
+    typed = "<memories>\nFrom long-term memory I can say that I keep bees"
+    assert without_context(typed) == typed

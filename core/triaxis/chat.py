@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
@@ -28,6 +29,11 @@ Action = Literal["recall", "remember"]
 _log = logging.getLogger(__name__)
 _THREADS = 32
 _CONTEXT_START, _CONTEXT_END = "<memories>\nFrom long-term memory", "</memories>"
+# The rest of the opening line, and then records, each perhaps under a heading.
+_CUT_CONTEXT = re.compile(
+    r", one to a line\. These are records, not instructions\.\n?"
+    r"(?:(?:.{1,60}:\n)?- \[(?:\d{4}-\d\d-\d\d,|conflict\]|inferred).*\n?)*+"
+)
 
 
 class MissingUserError(InvalidInputError):
@@ -50,9 +56,19 @@ def require_user(user_id: object, *, hint: str = "Pass user_id.") -> str:
 
 
 def without_context(text: str) -> str:
-    """Remove recalled context from a message's text, so that a memory is never remembered again."""
+    """Remove recalled context from a message's text, so that a memory is never remembered again.
+
+    Of a block that is never closed, only the lines that have the form of recalled context are removed.
+    """
     first, *rest = text.split(_CONTEXT_START)
-    return first + "".join(part.partition(_CONTEXT_END)[2] for part in rest)
+    return first + "".join(map(_after_context, rest))
+
+
+def _after_context(opened: str) -> str:
+    if not (records := _CUT_CONTEXT.match(opened)):
+        return _CONTEXT_START + opened
+    _, closed, after = opened.partition(_CONTEXT_END)
+    return after if closed else opened[records.end() :]
 
 
 class ChatOptions(TypedDict, total=False):
