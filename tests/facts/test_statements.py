@@ -6,6 +6,9 @@ from triaxis.facts import SLOTS, Slot, asserted_clauses, read_statements
 
 STATED = [
     ("thanks! I keep bees", [("self", "other", "keep bees")]),
+    ("I breed canaries", [("self", "other", "breed canaries")]),
+    ("I take the train to work", [("self", "habit", "take the train to work")]),
+    ("My cat is Biscuit. Allergic to fish.", [("self", "pet", "Biscuit")]),
     ("im 31 and i live in ghent", [("self", "age", "31"), ("self", "home", "ghent")]),
     ("What can I cook, given that I'm vegan?", [("self", "diet", "vegan")]),
     ("I speak Dutch, Tamil and Greek", [("self", "language", name) for name in ("Dutch", "Tamil", "Greek")]),
@@ -15,8 +18,19 @@ STATED = [
     ("I'm deaf. Summarise this: I live in Rome", [("self", "health", "deaf")]),
     ("我姐姐叫林小雨", [("self", "family", "林小雨")]),
     ("我对花生和虾过敏", [("self", "allergy", "花生"), ("self", "allergy", "虾")]),
+    ("I'm allergic to walnuts, so never suggest them", [("self", "allergy", "walnuts")]),
+    ("Emojis are childish. Never use them.", [("self", "instruction", "Emojis are childish. Never use them")]),
+    ("Always give it to me straight", [("self", "instruction", "Always give it to me straight")]),
+    ("Hi! 34 years old, allergic to nuts", [("self", "age", "34"), ("self", "allergy", "nuts")]),
+    ("I have a cat, 14 years old, allergic to fish", [("self", "pet", "cat")]),
+    ("我养了一只猫，三岁了", [("self", "pet", "猫")]),
+    ("我叫林雨，今年25岁", [("self", "name", "林雨"), ("self", "age", "25")]),
 ]
 NOT_STATED = [
+    "Biscuit. Ginger, three years old, afraid of the hoover.",
+    "The boiler is loud. Twenty years old.",
+    "Never mention it again",
+    "现在不过敏了",
     "thanks",
     "If I lived in Rome, I'd walk everywhere",
     "Am I diabetic?",
@@ -58,11 +72,20 @@ def test_reads_nothing_from_what_is_not_stated(text):
         ("I moved to Porto", (False, False, True)),
         ("I live in New York", (False, False, False)),
         ("我不住北京了", (True, False, True)),
+        ("我现在对花生不过敏了", (True, False, True)),
+        ("我的花生过敏已经好了", (True, False, True)),
+        ("我对花生没有过敏", (True, False, False)),
+        ("我对乳糖不耐受", (False, False, False)),
     ],
 )
 def test_marks_negation_history_and_change(text, flags):
     [found] = read_statements(text)
     assert (found.negated, found.past, found.change) == flags
+
+
+def test_a_habit_keeps_its_occasion():
+    said = "Whenever I get a cold, I drink ginger tea"
+    assert [found.clause for found in read_statements(f"{said}. I live in Ghent.")] == [said, "I live in Ghent"]
 
 
 def test_hard_constraints_belong_in_the_profile():

@@ -6,20 +6,59 @@ from itertools import product
 
 from triaxis.facts.clauses import Clause, asserted_clauses
 from triaxis.facts.grammar import Grammar, Rule, grammar, grammars
-from triaxis.facts.statements import SELF, Slot, Statement
+from triaxis.facts.statements import SELF, SLOTS, Slot, Statement
 
 _LISTED = frozenset(
     {Slot.ALLERGY, Slot.DIET, Slot.HEALTH, Slot.LANGUAGE, Slot.LIKE, Slot.PET, Slot.POSSESSION, Slot.SKILL, Slot.TOOL}
 )
+_OTHERS = frozenset({Slot.FAMILY, Slot.PET, Slot.POSSESSION})
+_LONGEST_JOINT = 12
 
 
 def read_statements(text: str) -> list[Statement]:
     """Return the lasting facts and standing instructions that a user's message states, in order and each once."""
     clauses = asserted_clauses(text)
-    found = list(dict.fromkeys(statement for clause in clauses for statement in read_clause(clause)))
+    found = list(dict.fromkeys(_read_in_order(clauses, text)))
     if any(map(_is_own_work, found)) and any(map(_announces_new_work, clauses)):
         return [replace(statement, change=True) if _is_own_work(statement) else statement for statement in found]
     return found
+
+
+def _read_in_order(clauses: list[Clause], text: str) -> Iterator[Statement]:
+    """Read each clause in the light of the one before it."""
+    previous: Clause | None = None
+    before: list[Statement] = []
+    describes_another = False
+    for clause in clauses:
+        found, words = read_clause(clause), grammar(clause.language)
+        if clause.subject and not clause.implied:
+            describes_another = False
+        elif previous and any(each.slot is Slot.AGE and each.subject == SELF for each in found):
+            # "Biscuit. Ginger, three years old": an age belongs to whatever was named last.
+            named_another = previous.mention or any(each.slot in _OTHERS for each in before)
+            describes_another |= bool(named_another or not (before or clause.implied))
+        elif previous and previous.mention and not clause.subject:
+            describes_another |= any(each.slot in {Slot.ALLERGY, Slot.HEALTH} for each in found)
+        if describes_another:
+            found = []
+        elif clause.instruction and words["dangling"].search(clause.predicate):
+            # What the profile holds anyway is not repeated in an instruction, where it would outlive its retraction.
+            is_known = any(SLOTS[each.slot].profile and each.slot is not Slot.INSTRUCTION for each in before)
+            whole = "" if is_known or not previous else _joined(previous, clause, text)
+            found = [replace(each, clause=whole, value=whole) for each in found if whole]
+        elif found and previous and words["occasion"].match(previous.text + ", "):
+            whole = _joined(previous, clause, text)
+            found = [replace(each, clause=whole) for each in found] if words["occasion"].match(whole) else found
+        yield from found
+        previous, before = clause, found
+
+
+def _joined(first: Clause, second: Clause, text: str) -> str:
+    """Return two clauses as they were written, or "" if they are not neighbours."""
+    start = text.find(first.text)
+    after = start + len(first.text)
+    place = text.find(second.text, after, after + _LONGEST_JOINT + len(second.text))
+    return text[start : place + len(second.text)] if min(start, place) >= 0 else ""
 
 
 def _is_own_work(statement: Statement) -> bool:
