@@ -12,6 +12,8 @@ from tests.support import Clock, texts
 from triaxis.ledger.migrations import FORMAT_VERSION
 from triaxis.ledger.schema import metadata
 
+pytestmark = pytest.mark.folder_only  # these tests choose their own database
+
 
 def unpack(version, folder):
     fixture = json.loads(gzip.decompress((FIXTURES / f"format-{version}.json.gz").read_bytes()))

@@ -15,6 +15,8 @@ from triaxis.items import Put
 from triaxis.model.health import Drift
 from triaxis_cli.commands.doctor import app
 
+pytestmark = pytest.mark.folder_only  # these tests choose their own database
+
 SAID = ["I live in Porto.", "My sister Marta keeps bees.", "Marta and I talked about figs.", "It rained in Leeds."]
 FIRST = "owner = 1 AND number = (SELECT min(number) FROM memories WHERE owner = 1)"
 

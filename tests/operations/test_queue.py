@@ -17,6 +17,8 @@ from triaxis.ledger import queue
 from triaxis.ledger.owners import head_of
 from triaxis.ledger.schema.memories import vectors
 
+pytestmark = pytest.mark.folder_only  # these tests choose their own database
+
 
 @pytest.fixture
 def open_store(open_memory, place):

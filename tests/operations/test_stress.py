@@ -16,6 +16,8 @@ from triaxis_eval.stress.kills import kills
 from triaxis_eval.stress.parts import Store
 from triaxis_eval.stress.scale import scale
 
+pytestmark = pytest.mark.folder_only  # these tests choose their own database
+
 # ruff: noqa: F811
 
 FAULTS = {
