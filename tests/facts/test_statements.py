@@ -9,6 +9,7 @@ STATED = [
     ("I breed canaries", [("self", "other", "breed canaries")]),
     ("I take the train to work", [("self", "habit", "take the train to work")]),
     ("My cat is Biscuit. Allergic to fish.", [("self", "pet", "Biscuit")]),
+    ("When I'm stressed, I eat meat", [("self", "habit", "When I'm stressed, I eat meat")]),
     ("im 31 and i live in ghent", [("self", "age", "31"), ("self", "home", "ghent")]),
     ("What can I cook, given that I'm vegan?", [("self", "diet", "vegan")]),
     ("I speak Dutch, Tamil and Greek", [("self", "language", name) for name in ("Dutch", "Tamil", "Greek")]),

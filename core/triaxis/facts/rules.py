@@ -48,9 +48,16 @@ def _read_in_order(clauses: list[Clause], text: str) -> Iterator[Statement]:
             found = [replace(each, clause=whole, value=whole) for each in found if whole]
         elif found and previous and words["occasion"].match(previous.text + ", "):
             whole = _joined(previous, clause, text)
-            found = [replace(each, clause=whole) for each in found] if words["occasion"].match(whole) else found
+            found = [_occasional(each, whole) for each in found] if words["occasion"].match(whole) else found
         yield from found
         previous, before = clause, found
+
+
+def _occasional(statement: Statement, clause: str) -> Statement:
+    """What holds only on some occasions is a habit, and ends no diet, home or job."""
+    if statement.slot is Slot.DIET or SLOTS[statement.slot].single:
+        return replace(statement, clause=clause, slot=Slot.HABIT, value=clause, topic="", change=False)
+    return replace(statement, clause=clause)
 
 
 def _joined(first: Clause, second: Clause, text: str) -> str:
