@@ -1,8 +1,5 @@
 """The one entry point."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING
-
 from triaxis.front.backup import Backups
 from triaxis.front.clearance import Clearing
 from triaxis.front.domains import Domains
@@ -17,9 +14,6 @@ from triaxis.front.transfer import Transfer
 from triaxis.front.writing import Writing
 from triaxis.services import Services
 
-if TYPE_CHECKING:
-    from triaxis.items import Items
-
 
 class Memory(
     Backups, Doctoring, Transfer, Knowledge, Forgetting, Learning, Graph, Domains, Foresight, Clearing, Reading, Writing
@@ -33,13 +27,6 @@ class Memory(
         ...     memory.add("I moved to Porto last week.", user_id="ana")
         ...     print(memory.recall("Where do I live?", user_id="ana").context(max_tokens=1000))
     """
-
-    @cached_property
-    def items(self) -> "Items":
-        """A key-value store with search, for agent frameworks. Its items never enter `recall`."""
-        from triaxis.items import Items
-
-        return Items(self._services)
 
     @property
     def services(self) -> Services:

@@ -1,7 +1,7 @@
 """OpenTelemetry spans and metrics that hold counts and timings, and no user text or ids."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Protocol
@@ -62,9 +62,7 @@ _meter.create_observable_gauge(
 def span(name: str, attributes: Mapping[str, AttributeValue] | None = None) -> Iterator[trace.Span]:
     """Open a span, and time it. A failure is recorded by its type alone, because its message may quote a memory."""
     labels, began = {"triaxis.operation": name}, perf_counter()
-    with _tracer.start_as_current_span(
-        f"triaxis.{name}", attributes=attributes, record_exception=False, set_status_on_exception=False
-    ) as current:
+    with _start(f"triaxis.{name}", attributes) as current:
         try:
             yield current
         except Exception as error:
@@ -74,3 +72,12 @@ def span(name: str, attributes: Mapping[str, AttributeValue] | None = None) -> I
             raise
         finally:
             _duration.record(perf_counter() - began, labels)
+
+
+def _start(name: str, attributes: Mapping[str, AttributeValue] | None) -> AbstractContextManager[trace.Span]:
+    # A recall opens nine spans, and even those that go nowhere would cost it a twentieth of its time.
+    if isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):
+        return nullcontext(trace.INVALID_SPAN)
+    return _tracer.start_as_current_span(
+        name, attributes=attributes, record_exception=False, set_status_on_exception=False
+    )

@@ -38,15 +38,19 @@ class Reader:
         """The changes that were set aside, and that someone has asked to have tried again."""
         return sorted(holdup for holdup in self._skipped.values() if holdup.retry_at is not None)
 
-    def read_batch(self, head: Head, cursor: int, *, sift: bool) -> None:
-        """Process the next batch. With `sift`, one that fails is halved until the changes that break it are found."""
+    def read_batch(self, owner: int, cursor: int, *, sift: bool) -> int | None:
+        """Process the next batch, and return where to go on from if it was a full one.
+
+        With `sift`, a batch that fails is halved until the changes that break it are found.
+        """
         step = self._step
         with self._database.read() as connection:
+            head = head_of(connection, owner)
             changes = queue.next_changes(
-                connection, head.owner, cursor, head.sequence, kinds=step.listens, limit=step.batch_size
+                connection, owner, cursor, head.sequence, kinds=step.listens, limit=step.batch_size
             )
-        if changes:
-            self._read(head, cursor, changes, sift=sift)
+        went_well = bool(changes) and self._read(head, cursor, changes, sift=sift)
+        return changes[-1].sequence if went_well and len(changes) == step.batch_size else None
 
     def retry(self, head: Head, holdup: Holdup) -> None:
         """Process a change that was set aside. If it fails again, it stays so."""
@@ -67,20 +71,21 @@ class Reader:
                 if head_of(connection, head.owner).epoch == head.epoch and drop(connection):
                     self._set_aside(connection, head.owner, holdup.sequence, error)
 
-    def _read(self, head: Head, cursor: int, changes: Sequence[Logged], *, sift: bool) -> None:
+    def _read(self, head: Head, cursor: int, changes: Sequence[Logged], *, sift: bool) -> bool:
         move = partial(self._move, owner=head.owner, old=cursor, new=changes[-1].sequence)
         try:
-            self._apply(head, changes, move)
+            return self._apply(head, changes, move)
         except Exception as error:
             if not sift or len(self._skipped) >= _MOST_SET_ASIDE or is_outage(self._step, error):
                 raise
             if half := len(changes) // 2:
                 self._read(head, cursor, changes[:half], sift=True)
                 self._read(head, changes[half - 1].sequence, changes[half:], sift=True)
-                return
+                return False
             with self._database.write() as connection:
                 if head_of(connection, head.owner).epoch == head.epoch and move(connection):
                     self._set_aside(connection, head.owner, changes[0].sequence, error)
+            return False
 
     def _apply(self, head: Head, changes: Sequence[Logged], take: Callable[[Connection], bool]) -> bool:
         """Run the step, and commit its results if `take` finds that nobody else has."""

@@ -114,11 +114,14 @@ class Turn:
             reader.retry(survey.head, holdup)
         busy = bool(retries)
         while has_work():
-            if self.run.should_stop():
-                return busy
-            reader.read_batch(survey.head, survey.places[name].cursor, sift=self._is_last_attempt(name))
-            self._succeed(name)
-            survey, busy = self.look(), True
+            # A survey may scan the whole log, so a long backlog is read through without one.
+            cursor: int | None = survey.places[name].cursor
+            while cursor is not None:
+                if self.run.should_stop():
+                    return busy
+                cursor, busy = reader.read_batch(self._owner, cursor, sift=self._is_last_attempt(name)), True
+                self._succeed(name)
+            survey = self.look()
         if is_owed:
             self._succeed(name)
         return busy

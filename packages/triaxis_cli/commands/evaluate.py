@@ -39,6 +39,15 @@ class Feature(StrEnum):
     SCALING = "scaling"
 
 
+class Trial(StrEnum):
+    """The ways of putting a store under strain."""
+
+    KILLS = "kills"
+    CROWD = "crowd"
+    OUTAGES = "outages"
+    SCALE = "scale"
+
+
 @app.command()
 def recall(
     data: Data,
@@ -110,6 +119,20 @@ def bench(
     _show(tables, json=json)
     if chart and Part.SPEED in (only or Part):
         draw(tables, chart)
+
+
+@app.command()
+def stress(
+    trial: Trial,
+    server: Annotated[
+        str | None, typer.Option(metavar="URL", help="An empty PostgreSQL store, not a new folder.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Kill, crowd, starve or fill a scratch store, and report what was lost."""
+    from triaxis_eval.stress.trials import run_trial
+
+    _show({trial: {name: {"": value} for name, value in run_trial(trial, server).items()}}, json=json)
 
 
 def _show(tables: Mapping[str, Mapping[str, Mapping[str, object]]], *, json: bool) -> None:
