@@ -76,7 +76,7 @@ def span(name: str, attributes: Mapping[str, AttributeValue] | None = None) -> I
 
 def _start(name: str, attributes: Mapping[str, AttributeValue] | None) -> AbstractContextManager[trace.Span]:
     # A recall opens nine spans, and even those that go nowhere would cost it a twentieth of its time.
-    if isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):
+    if isinstance(_tracer, trace.ProxyTracer) and isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):
         return nullcontext(trace.INVALID_SPAN)
     return _tracer.start_as_current_span(
         name, attributes=attributes, record_exception=False, set_status_on_exception=False

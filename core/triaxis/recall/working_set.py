@@ -88,7 +88,7 @@ OverlayT = TypeVar("OverlayT", bound=Overlay)
 
 def estimate_bytes(memories: int, characters: int, dimensions: int) -> int:
     """Estimate a working set's size, spare rows and Python objects included."""
-    return memories * (5 * dimensions + 1200) + 4 * characters
+    return memories * (5 * dimensions + 1600) + 4 * characters
 
 
 class WorkingSet:
