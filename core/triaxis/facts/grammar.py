@@ -12,11 +12,10 @@ from typing import Any
 import regex
 
 from triaxis.facts.clues import clue_to
-from triaxis.language.tables import tables
+from triaxis.language.tables import expand, tables
 
 Pattern = regex.Pattern[str]
 
-_REFERENCE = re.compile(r"\{([a-z_]+)\}")
 _GROUP = re.compile(r"\(\?P<(\w+)>")
 
 
@@ -64,7 +63,7 @@ class Grammar:
         self._words: dict[str, str] = table["words"] | {
             group: "\n".join(table[group].values()) for group in ("people", "animals")
         }
-        self._compile = cache(lambda source: regex.compile(self._expand(source), regex.IGNORECASE))
+        self._compile = cache(lambda source: regex.compile(expand(source, self._words), regex.IGNORECASE))
 
     def __getitem__(self, name: str) -> Pattern:
         return self._compile(self._words[name])
@@ -95,10 +94,6 @@ class Grammar:
         """Tell whether one value may be a broader word for another."""
         pairs = self._table["covers"].get(slot, ())
         return any(self._compile(one).search(broad) and self._compile(other).search(narrow) for one, other in pairs)
-
-    def _expand(self, source: str) -> str:
-        alternatives = "|".join(source.strip("\n").splitlines())
-        return _REFERENCE.sub(lambda found: f"(?:{self._expand(self._words[found[1]])})", alternatives)
 
 
 @cache

@@ -6,9 +6,7 @@ from typing import Any
 
 import regex
 
-from triaxis.language.tables import tables
-
-_REFERENCE = re.compile(r"\{([a-z_]+)\}")
+from triaxis.language.tables import expand, tables
 
 
 class Concepts:
@@ -36,7 +34,7 @@ class Words:
     def __init__(self, table: dict[str, Any]) -> None:
         self._table = table
         self._sources: dict[str, str] = table["words"]
-        self._compile = cache(lambda name: regex.compile(self._expand(self._sources[name])))
+        self._compile = cache(lambda name: regex.compile(expand(self._sources[name], self._sources)))
         self.edge: str = table["edge"]
         self.constraints: dict[str, Any] = table["constraints"]
 
@@ -52,10 +50,6 @@ class Words:
     def responses(self) -> Concepts:
         """The everyday responses."""
         return Concepts(self._table["responses"], self.edge)
-
-    def _expand(self, source: str) -> str:
-        alternatives = "|".join(source.strip("\n").splitlines())
-        return _REFERENCE.sub(lambda found: f"(?:{self._expand(self._sources[found[1]])})", alternatives)
 
 
 @cache
