@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from threading import Condition, get_ident
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DBAPIError
@@ -115,9 +115,9 @@ class Database(ABC):
     def _transaction(self, begin: str, *, undo: bool = False) -> Iterator[Connection]:
         # The pool rolls back a connection that comes back without the commit.
         with self.read() as connection:
-            connection.exec_driver_sql(begin)
+            _tell_driver(connection, begin)
             yield connection
-            connection.exec_driver_sql("ROLLBACK" if undo else "COMMIT")
+            _tell_driver(connection, "ROLLBACK" if undo else "COMMIT")
 
     def _migrate(self) -> None:
         with self.read() as connection:
@@ -130,6 +130,15 @@ class Database(ABC):
 
     def _upgrade(self, connection: Connection) -> None:
         upgrade(connection)
+
+
+def _tell_driver(connection: Connection, statement: str) -> None:
+    """Run a statement that has no parameters and no rows, for which SQLAlchemy would be most of the cost."""
+    driver: Any = connection.connection.driver_connection
+    try:
+        driver.execute(statement)
+    except connection.dialect.loaded_dbapi.Error as error:
+        raise DBAPIError(statement, None, error) from None
 
 
 def in_chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
