@@ -2,7 +2,8 @@
 
 from triaxis.arrays import Floats
 from triaxis.consolidation.step import Batch, Commit, Step
-from triaxis.domains.routers import DomainMap, Router
+from triaxis.domains.overlay import DomainMap
+from triaxis.domains.routers import Router
 from triaxis.embedding.embedder import Embedder
 from triaxis.indexing import VectorIndex, Vectors
 from triaxis.ledger.owners import Head

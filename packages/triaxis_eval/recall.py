@@ -71,7 +71,7 @@ def ablate(data: Path) -> dict[str, dict[str, object]]:
             figures["everything on"] |= _headline(name, score(memory, histories))
             for part, names in _PARTS.items():
                 settings = {"disabled": names, "worker": False}
-                with Memory(memory.services.database.folder, embedder=SavedVectors(), settings=settings) as without:
+                with Memory(memory.services.database.name, embedder=SavedVectors(), settings=settings) as without:
                     figures[f"without {part}"] |= _headline(name, score(without, histories))
     return figures
 

@@ -22,6 +22,7 @@ PLACES = 3
 
 _STORED_AS = "<f4"
 _CENTROID_SAMPLE = 1000
+_FEW_MEMORIES = 5000
 
 
 class DomainRow(NamedTuple):
@@ -160,13 +161,15 @@ def write_rules(connection: Connection, owner: int, before: Mapping[str, Rule], 
 def erase(connection: Connection, owner: int, numbers: Sequence[int]) -> None:
     """Remove every trace of these memories, before or after they themselves are deleted.
 
-    All learned rules go, since any of them may hold a word of theirs. Centroids are made afresh from the
+    All learned rules go, since any of them may hold a word of theirs. Their domains' centroids are made afresh from the
     members that remain, and the next run of the step is a review.
     """
     connection.execute(delete(routing_rules).where(routing_rules.c.owner == owner))
+    theirs = set(read_placements(connection, owner, numbers).domains.ravel().tolist())
     remove_placements(connection, owner, numbers)
-    # A centroid may rest on a memory that has since moved elsewhere, so none is kept.
-    for row in read_domains(connection, owner):
+    left = connection.scalar(select(func.count()).where(placements.c.owner == owner)) or 0
+    # A centroid may rest on a memory that has since moved elsewhere. Among many that trace can wait for the review.
+    for row in (row for row in read_domains(connection, owner) if left <= _FEW_MEMORIES or row.number in theirs):
         members = select(placements.c.number).where(placements.c.owner == owner, placements.c.main == row.number)
         _, remaining = read_vectors(connection, owner, list(connection.scalars(members.limit(_CENTROID_SAMPLE))))
         if len(remaining):
@@ -174,7 +177,7 @@ def erase(connection: Connection, owner: int, numbers: Sequence[int]) -> None:
         else:
             _dissolve(connection, owner, row.number)
     mine = domain_reviews.c.owner == owner
-    if connection.scalar(select(func.count()).where(placements.c.owner == owner)):
+    if left:
         connection.execute(
             update(domain_reviews).where(mine).values(since=domain_reviews.c.since + domain_reviews.c.reviewed)
         )

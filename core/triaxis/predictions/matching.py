@@ -52,8 +52,9 @@ class Matcher:
         for episode, fit in self._situations.search(
             phrase, self._vectors.get(situation), floor, lenience=lenience
         ).items():
-            habit = self._habits[episode.row.habit]
-            if habit.is_of(source):
+            # An episode that its habit has let go still names that habit, also after it has merged into another.
+            habit = self._habits.get(episode.row.habit)
+            if habit and habit.is_of(source):
                 fits[habit] = max(fits.get(habit, 0.0), fit + _PULL_OF_SIZE * math.log(len(habit.episodes)))
         return sorted(fits, key=fits.__getitem__, reverse=True)
 
