@@ -42,8 +42,8 @@ def schemas_for_folders(pytestconfig):
     """With `--postgres`, a test that names a folder of its own gets a schema in its place."""
     places = defaultdict(lambda: running_postgres().place())
 
-    def open_on_server(place, settings):
-        return open_database(place if is_server(place) else places[str(place)], settings)
+    def open_on_server(place, settings, **options):
+        return open_database(place if is_server(place) else places[str(place)], settings, **options)
 
     with pytest.MonkeyPatch.context() as patch:
         if pytestconfig.getoption("postgres"):
