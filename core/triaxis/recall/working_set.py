@@ -28,6 +28,7 @@ ROLE_CODES: dict[str, int] = {role: code for code, role in enumerate(Role)}
 
 _LONGEST_PAUSE = 6 * HOUR
 _VECTORS_PER_READ = 5000
+_FIXED_BYTES = 128 * 1024  # of its overlays and their tables, however few the memories
 _COLUMNS = {
     "at": np.int64,
     "valid_to": np.int64,
@@ -88,7 +89,7 @@ OverlayT = TypeVar("OverlayT", bound=Overlay)
 
 def estimate_bytes(memories: int, characters: int, dimensions: int) -> int:
     """Estimate a working set's size, spare rows and Python objects included."""
-    return memories * (5 * dimensions + 1600) + 4 * characters
+    return _FIXED_BYTES + memories * (5 * dimensions + 1600) + 4 * characters
 
 
 class WorkingSet:
